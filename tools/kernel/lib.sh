@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# Shared by the scripts that fetch and build kernels.
+
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+# Each folder here is laid out like a root file system, with boot/ and lib/modules/.
+kernel_cache=${XDG_CACHE_HOME:-$HOME/.cache}/rxe-ng/kernels
+export top kernel_cache PATH=$PATH:/usr/sbin:/sbin
+
+say() { echo "${0##*/}: $*" >&2; }
+die() { say "$@"; exit 1; }
+
+# find_headers KVER: prints the build folder of the newest kernel that KVER names.
+find_headers() {
+	local folder found=()
+
+	for folder in /lib/modules/"$1"{,[.+-]*}/build "$kernel_cache/$1"/lib/modules/*/build \
+		"$kernel_cache"/*/lib/modules/"$1"{,[.+-]*}/build; do
+		[ -e "$folder/Makefile" ] || continue
+		found+=("$folder")
+		[ "$folder" != "/lib/modules/$1/build" ] || break
+	done
+	if [ ${#found[@]} = 0 ]; then
+		say "no headers for kernel $1. On Debian or Ubuntu: apt-get install linux-headers-$1"
+		for folder in /lib/modules/*/build; do
+			[ ! -e "$folder/Makefile" ] || say "or choose: make KVER=$(release_of "$folder")"
+		done
+		return 1
+	fi
+	printf '%s\n' "${found[@]}" | sort -V | tail -n 1
+}
+
+# release_of HEADERS: Debian's include/config/kernel.release is not always the release.
+release_of() {
+	sed -n 's/^#define UTS_RELEASE "\(.*\)"/\1/p' "$1/include/generated/utsrelease.h"
+}

@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""QEMU's command line."""
+
+import os
+import platform
+import re
+import time
+from pathlib import Path
+
+from . import Failure
+from .kernels import Kernel, program
+from .options import Nic, Options
+
+LISTENER_WAIT_SECONDS = 60
+
+
+def escaped(path: Path) -> str:
+    return str(path).replace(",", ",,")
+
+
+def has_hardware_virtualisation(cpuinfo: str) -> bool:
+    return bool(re.search(r"^flags\s*:.*\s(vmx|svm)(\s|$)", cpuinfo, re.MULTILINE))
+
+
+def can_use_kvm(kernel: Kernel) -> bool:
+    # Some containers show a /dev/kvm on which every guest hangs.
+    return (kernel.machine == platform.machine()
+            and has_hardware_virtualisation(Path("/proc/cpuinfo").read_text())
+            and os.access("/dev/kvm", os.R_OK | os.W_OK))
+
+
+def processor(options: Options, kernel: Kernel) -> list[str]:
+    if kernel.machine == "aarch64":
+        model = ["-machine", "virt,gic-version=3", "-cpu", "neoverse-n1"]
+    else:
+        # With ERMS the kernel copies by bytes, each of which is a step for the emulator.
+        model = ["-cpu", "max,-erms,-fsrm,-la57"]
+    if options.icount:
+        return ["-accel", "tcg", "-icount", "shift=0,sleep=off", *model]
+    if can_use_kvm(kernel):
+        return ["-accel", "kvm", "-cpu", "host"]
+    return ["-accel", "tcg,thread=multi", *model]
+
+
+def kernel_arguments(options: Options, kernel: Kernel) -> str:
+    words = ["console=ttyAMA0" if kernel.machine == "aarch64" else "console=ttyS0",
+             "loglevel=5", "panic=-1", "oops=panic", "mitigations=off", "nokaslr",
+             "printk.devkmsg=on", "cryptomgr.notests", "log_buf_len=4M",
+             # A busy host stops the guest for long spells, which is no fault of the guest's.
+             "no_timer_check", "tsc=reliable", "watchdog_thresh=30",
+             "rcupdate.rcu_cpu_stall_timeout=60"]
+    if kernel.machine == "x86_64":
+        # Routing interrupts by ACPI takes a second, or a minute under the sanitizers.
+        words.append("acpi=noirq")
+    if options.icount:
+        # The clock leaps ahead while the guest waits for the host.
+        words.append("sysctl.kernel.hung_task_timeout_secs=0")
+    return " ".join(words + options.append)
+
+
+def shared_folder(tag: str, path: Path, access: str) -> list[str]:
+    return ["-fsdev", f"local,id={tag},path={escaped(path)},security_model=none,"
+            f"multidevs=remap,readonly={access}",
+            "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"]
+
+
+def wait_for_listener(nic: Nic) -> None:
+    deadline = time.monotonic() + LISTENER_WAIT_SECONDS
+    while not nic.socket.is_socket():
+        if time.monotonic() > deadline:
+            raise Failure(f"no guest listens on {nic.socket}")
+        time.sleep(0.1)
+
+
+def adapter(index: int, nic: Nic) -> list[str]:
+    if not nic.listens:
+        wait_for_listener(nic)
+    device = [nic.model, f"netdev=nic{index}", "romfile=",
+              f"mac=52:54:00:00:{index:02x}:{1 if nic.listens else 2:02x}", *nic.properties]
+    return ["-netdev", f"stream,id=nic{index},server={'on' if nic.listens else 'off'},"
+            f"addr.type=unix,addr.path={escaped(nic.socket)}", "-device", ",".join(device)]
+
+
+def channels(descriptors: dict[str, int]) -> list[str]:
+    """The console is a serial line, which works in a panic. The rest are virtio ports."""
+    args = ["-device", "virtio-serial-pci,max_ports=8", "-serial", "chardev:console"]
+    for name, descriptor in descriptors.items():
+        args += ["-chardev", f"socket,id={name},fd={descriptor}"]
+        if name != "console":
+            args += ["-device", f"virtserialport,chardev={name},name={name}"]
+    return args
+
+
+def command(options: Options, kernel: Kernel, shares: list[Path], initramfs: int,
+            descriptors: dict[str, int]) -> list[str]:
+    if kernel.machine not in ("x86_64", "aarch64"):
+        raise Failure(f"{kernel.machine} guests are not supported")
+    if not os.access(kernel.image, os.R_OK):
+        raise Failure(f"cannot read {kernel.image}: 'sudo chmod a+r' it")
+    package = "qemu-system-arm" if kernel.machine == "aarch64" else "qemu-system-x86"
+    # Even SIGKILL for rxe-run must not leave QEMU running.
+    args = [program("setpriv", "util-linux"), "--pdeathsig", "KILL",
+            program(f"qemu-system-{kernel.machine}", package), *processor(options, kernel),
+            "-smp", str(options.cpus), "-m", str(options.memory),
+            "-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-no-reboot",
+            "-kernel", str(kernel.image), "-initrd", f"/proc/self/fd/{initramfs}",
+            "-append", kernel_arguments(options, kernel),
+            *channels(descriptors), *shared_folder("root", kernel.userland, "on")]
+    for index, share in enumerate(shares):
+        args += shared_folder(f"share{index}", share, "off")
+    for index, nic in enumerate(options.nics):
+        args += adapter(index, nic)
+    if options.gdb:
+        args += ["-gdb", f"unix:{escaped(options.gdb)},server=on,wait=off"]
+    return args + options.qemu_args

@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""One run of a guest, from starting QEMU until it is gone."""
+
+import contextlib
+import functools
+import os
+import queue
+import re
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from . import Failure, qemu
+from .kernels import Kernel
+from .options import Options
+from .relay import Output, feed_input, write_all
+
+# The guest writes to control first, and relies on the ports before it being connected by then.
+CHANNELS = ("console", "stdin", "stdout", "stderr", "capture", "control")
+TIMED_OUT = 124
+# How long a guest that is told to stop gets to write its files out.
+GRACE_SECONDS = 5
+CONSOLE_KEPT = 1 << 16
+KERNEL_REPORT = re.compile(r"WARNING:|BUG:|kernel BUG|UBSAN:|Oops|Kernel panic|Call [Tt]race:|"
+                           r"general protection fault|INFO: (task|rcu|trying)|ODEBUG:")
+
+
+def create(path: Path | None) -> int:
+    return os.open(path or os.devnull, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+
+
+class Session:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.sockets: dict[str, socket.socket] = {}
+        self.console = b""
+        self.log = create(options.kernel_log)
+        self.capture = create(options.capture)
+        self.started = False
+        self.status: int | None = None
+        # Holds an exit status that overrides the command's, or None once the guest is done.
+        self.events: queue.SimpleQueue[int | OSError | None] = queue.SimpleQueue()
+
+    def start_qemu(self, kernel: Kernel, shares: list[Path],
+                   initramfs: bytes) -> subprocess.Popen[bytes]:
+        with contextlib.ExitStack() as qemu_ends:
+            image = qemu_ends.enter_context(open(os.memfd_create("initramfs"), "wb"))
+            write_all(image.fileno(), initramfs)
+            descriptors = {}
+            for name in CHANNELS:
+                self.sockets[name], far_end = socket.socketpair()
+                descriptors[name] = qemu_ends.enter_context(far_end).fileno()
+            # In a session of its own, QEMU does not get the terminal's Ctrl-C.
+            return subprocess.Popen(
+                qemu.command(self.options, kernel, shares, image.fileno(), descriptors),
+                stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True,
+                pass_fds=[image.fileno(), *descriptors.values()])
+
+    def record_console(self, data: bytes) -> None:
+        data = data.replace(b"\r", b"")
+        self.console = (self.console + data)[-CONSOLE_KEPT:]
+        write_all(self.log, data)
+
+    def follow_guest(self) -> None:
+        outputs = [Output(self.sockets[name], functools.partial(write_all, sink), self.events.put)
+                   for name, sink in (("stdout", 1), ("stderr", 2), ("capture", self.capture))]
+        with contextlib.suppress(ConnectionError):
+            for line in self.sockets["control"].makefile():
+                if line != "started\n":
+                    self.status = int(line)
+                    break
+                self.started = True
+                feed_input(self.sockets["stdin"])
+        for output in outputs:
+            output.join()
+        self.events.put(None)
+
+    def wait(self) -> int | OSError | None:
+        """Returns why the guest was stopped, or None if it ended by itself."""
+        try:
+            cause = self.events.get(timeout=self.options.timeout)
+        except queue.Empty:
+            cause = TIMED_OUT
+        if cause is not None and self.started:
+            with contextlib.suppress(OSError, queue.Empty):
+                self.sockets["control"].sendall(b"stop\n")
+                self.events.get(timeout=GRACE_SECONDS)
+        return cause
+
+    def outcome(self, cause: int | OSError | None) -> int:
+        console = self.console.decode(errors="replace")
+        report = KERNEL_REPORT.search(console)
+        died = cause is None and self.status is None
+        if died or (report and not self.options.kernel_log):
+            lines = console.splitlines()
+            first = max(console.count("\n", 0, report.start()) - 10, 0) if report else -20
+            for line in lines[first:][:100]:
+                print(f"guest: {line}", file=sys.stderr)
+        if isinstance(cause, BrokenPipeError):
+            return 128 + signal.SIGPIPE
+        if isinstance(cause, OSError):
+            raise cause
+        if cause == TIMED_OUT:
+            print(f"rxe-run: stopped after {self.options.timeout:g} s", file=sys.stderr)
+        if cause is not None:
+            return cause
+        if self.status is None:
+            raise Failure("the guest died" if self.started else "the guest did not start")
+        return self.status
+
+    def run(self, kernel: Kernel, shares: list[Path], initramfs: bytes) -> int:
+        process = self.start_qemu(kernel, shares, initramfs)
+        try:
+            for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+                signal.signal(number, lambda received, _: self.events.put(128 + received))
+            # A background job's read of the terminal then fails instead of stopping it.
+            signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+            console = Output(self.sockets["console"], self.record_console, self.events.put)
+            threading.Thread(target=self.follow_guest, daemon=True).start()
+            cause = self.wait()
+        finally:
+            process.kill()
+            process.wait()
+            for path in [nic.socket for nic in self.options.nics if nic.listens] + [
+                    self.options.gdb]:
+                if path and path.is_socket():
+                    path.unlink()
+        console.join()
+        return self.outcome(cause)
