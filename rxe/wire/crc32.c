@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Chooses between the kernel's table CRC and a folding one. */
+#include <linux/crc32.h>
+#include <linux/string.h>
+
+#include "wire/crc32.h"
+
+static const char *chosen_name = "table";
+
+const char *rxe_crc32_name(void)
+{
+	return chosen_name;
+}
+
+static noinline u32 table_copy(u32 crc, void *dst, const void *src, size_t len)
+{
+	memcpy(dst, src, len);
+	return crc32_le(crc, dst, len);
+}
+
+#ifdef CONFIG_X86_64
+
+#include <linux/printk.h>
+#include <linux/sched.h>
+#include <linux/static_call.h>
+#include <asm/fpu/api.h>
+
+#include "wire/crc32_x86.h"
+
+/* Below these sizes the table wins. Saving a task's registers is the larger cost. */
+#define WORTH_TAKING_BYTES	48
+#define WORTH_SAVING_BYTES	256
+
+static u32 table_crc(u32 crc, const void *data, size_t len)
+{
+	return crc32_le(crc, data, len);
+}
+
+DEFINE_STATIC_CALL(rxe_vector_crc, table_crc);
+DEFINE_STATIC_CALL(rxe_vector_copy, table_copy);
+static bool have_vector __read_mostly;
+
+/* Hypervisors and emulators have advertised instructions that they get wrong. */
+static bool agrees_with_table(const struct rxe_crc32_form *form)
+{
+	u8 sample[2 * 256 + 16 + 7];
+	size_t i;
+	u32 crc;
+
+	for (i = 0; i < sizeof(sample); i++)
+		sample[i] = i * i / 7;
+
+	kernel_fpu_begin();
+	crc = form->crc(~0U, sample, sizeof(sample));
+	kernel_fpu_end();
+	return crc == crc32_le(~0U, sample, sizeof(sample));
+}
+
+void rxe_crc32_init(void)
+{
+	const struct rxe_crc32_form *form;
+
+	rxe_crc32_derive_constants();
+	for (form = rxe_crc32_forms; form < rxe_crc32_forms + RXE_CRC32_FORMS; form++) {
+		if (!form->supported())
+			continue;
+		if (!agrees_with_table(form)) {
+			pr_err("the %s CRC is wrong on this processor; not using it\n", form->name);
+			continue;
+		}
+		static_call_update(rxe_vector_crc, form->crc);
+		static_call_update(rxe_vector_copy, form->copy);
+		chosen_name = form->name;
+		have_vector = true;
+		return;
+	}
+}
+
+static bool task_owns_registers(void)
+{
+	return !(current->flags & PF_KTHREAD) && !test_thread_flag(TIF_NEED_FPU_LOAD);
+}
+
+bool rxe_crc32_begin(size_t bytes)
+{
+	if (bytes < WORTH_SAVING_BYTES && (bytes < WORTH_TAKING_BYTES || task_owns_registers()))
+		return false;
+	if (!have_vector || !irq_fpu_usable())
+		return false;
+
+	/* Integer instructions need neither control register reset. */
+	kernel_fpu_begin_mask(0);
+	return true;
+}
+
+void rxe_crc32_end(bool vector)
+{
+	if (vector)
+		kernel_fpu_end();
+}
+
+u32 rxe_crc32(bool vector, u32 crc, const void *data, size_t len)
+{
+	if (vector)
+		return static_call(rxe_vector_crc)(crc, data, len);
+	return table_crc(crc, data, len);
+}
+
+u32 rxe_crc32_copy(bool vector, u32 crc, void *dst, const void *src, size_t len)
+{
+	if (vector)
+		return static_call(rxe_vector_copy)(crc, dst, src, len);
+	return table_copy(crc, dst, src, len);
+}
+
+#else /* The kernel's library uses what other processors offer. */
+
+void rxe_crc32_init(void)
+{
+}
+
+bool rxe_crc32_begin(size_t bytes)
+{
+	return false;
+}
+
+void rxe_crc32_end(bool vector)
+{
+}
+
+u32 rxe_crc32(bool vector, u32 crc, const void *data, size_t len)
+{
+	return crc32_le(crc, data, len);
+}
+
+u32 rxe_crc32_copy(bool vector, u32 crc, void *dst, const void *src, size_t len)
+{
+	return table_copy(crc, dst, src, len);
+}
+
+#endif

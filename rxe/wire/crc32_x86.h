@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef RXE_WIRE_CRC32_X86_H
+#define RXE_WIRE_CRC32_X86_H
+
+#include <linux/types.h>
+
+/* The folding CRC for one instruction set. Its routines need the vector unit. */
+struct rxe_crc32_form {
+	const char *name;
+	bool (*supported)(void);
+	u32 (*crc)(u32 crc, const void *data, size_t len);
+	u32 (*copy)(u32 crc, void *dst, const void *src, size_t len);
+};
+
+#define RXE_CRC32_FORMS 4
+
+/* Fastest first. */
+extern const struct rxe_crc32_form rxe_crc32_forms[RXE_CRC32_FORMS];
+
+/* Call before any form is used. */
+void rxe_crc32_derive_constants(void);
+
+#endif

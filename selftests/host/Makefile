@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+O ?= $(abspath ../../build/selftests/host)
+
+all: $(O)/crc_test $(O)/crc_test_emulated
+
+include shim/shim.mk
+
+$(O)/crc_test_emulated: EXTRA := -DEMULATE_WIDE -Wno-psabi
+$(O)/crc_test $(O)/crc_test_emulated: crc_test.c $(CRC_SOURCES) $(SHIM_DEPS)
+	$(CC) $(SHIM_CFLAGS) $(EXTRA) -o $@ $< $(CRC_SOURCES) -lz -pthread
+
+.PHONY: all

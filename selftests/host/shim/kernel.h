@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* As much of the kernel as the driver's pure code needs to run in a process. */
+#ifndef SHIM_KERNEL_H
+#define SHIM_KERNEL_H
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <linux/types.h>
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s8 s8;
+typedef __s16 s16;
+typedef __s32 s32;
+typedef __s64 s64;
+
+#define __aligned(n)	__attribute__((aligned(n)))
+#define __packed	__attribute__((packed))
+#define noinline	__attribute__((__noinline__))
+#define __read_mostly
+#define __ro_after_init
+
+#define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
+#define pr_err(...)	fprintf(stderr, __VA_ARGS__)
+
+#define CRC32_POLY_LE	0xedb88320
+u32 crc32_le(u32 crc, const unsigned char *data, size_t len);
+
+#ifdef __x86_64__
+#include "x86.h"
+#endif
+
+#endif
