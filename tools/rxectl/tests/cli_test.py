@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""What all commands share: help, errors, the manual, completion and installation."""
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from program import RXECTL, SOURCE, refuses, rxectl
+from tap import case, equal, run
+
+
+def commands():
+    found = re.findall(r'(?m)^  ([a-z]+) ', rxectl('--help'))
+    assert 'ladder' in found
+    return found
+
+
+def options_of(command):
+    return re.findall(r'(?m)^ +(?:-\w, )?(--[a-z-]+)', rxectl(command, '--help'))
+
+
+def completions(*words):
+    script = ('source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _rxectl; '
+              'echo "${COMPREPLY[@]}"')
+    return subprocess.check_output(['bash', '-c', script, '-', SOURCE / 'rxectl.bash', RXECTL,
+                                    *words], text=True, cwd=SOURCE).split()
+
+
+@case('no command is a usage error', 'no command')
+@case('an unknown command is named', "unknown command 'dance'", 'dance')
+@case('an unknown long option is named', "unknown option '--loud'", 'ladder', '--loud', 'x')
+@case('an unknown short option is named', "unknown option '-Z'", 'ladder', '-Z', 'x')
+@case('an option without its value is named', "'--qp' needs a value", 'ladder', 'x', '--qp')
+@case('a number with a tail is refused', "not '17x'", 'ladder', '--qp', '17x', 'x')
+@case('a negative number is refused', "not '-1'", 'ladder', '--qp', '-1', 'x')
+@case('a number out of range is refused', '0 to 16777215', 'ladder', '-q', '0x1000000', 'x')
+@case('control characters in a message stay text', r"'\x1b[2J\x0a\xff'", b'\x1b[2J\n\xff')
+def usage_error(message, *arguments):
+    equal(refuses(2, message, *arguments).stdout, b'', 'output')
+
+
+@case('a full disk is an error')
+def full_disk():
+    with open('/dev/full', 'wb') as full:
+        refuses(1, 'No space left', '--help', stdout=full)
+
+
+@case('the manual renders cleanly and has every command and option')
+def manual():
+    page = subprocess.run(['groff', '-man', '-ww', '-Tascii', '-P-cbou', '-rHY=0',
+                           SOURCE / 'rxectl.8'], capture_output=True, text=True, check=True)
+    equal(page.stderr, '', 'warnings')
+    for command in commands():
+        assert re.search(rf'(?m)^ +{command}\b', page.stdout), command
+        for option in options_of(command):
+            assert option in page.stdout, option
+
+
+@case('bash completes commands, options and files')
+def completion():
+    equal(set(completions('')), {'--help', '--json', *commands()}, 'commands')
+    for command in commands():
+        equal(completions('--json', command, '--'), options_of(command), command)
+    equal(completions('ladder', 'Makef'), ['Makefile'], 'files')
+
+
+@case('make install puts down the program, the manual and the completion')
+def install():
+    with tempfile.TemporaryDirectory() as root:
+        subprocess.run(['make', '-sC', SOURCE, 'install', f'DESTDIR={root}', 'PREFIX=/usr'],
+                       check=True)
+        equal({str(path.relative_to(root)) for path in Path(root).rglob('rxectl*')},
+              {'usr/bin/rxectl', 'usr/share/man/man8/rxectl.8',
+               'usr/share/bash-completion/completions/rxectl'}, 'files')
+
+
+sys.exit(run(*sys.argv[1:]))

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef RXECTL_TEXT_H
+#define RXECTL_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Decodes one character of the @len > 0 bytes. Returns its size, or 0 if it is not UTF-8. */
+size_t text_decode(const char *bytes, size_t len, uint32_t *character);
+
+/* Both show control characters and bytes that are not UTF-8 as \xNN. */
+void text_for_terminal(FILE *out, const char *text);
+void text_for_xml(FILE *out, const char *text);
+
+#endif
