@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The benchmark's sections: where each runs, its goals, and its report."""
+
+import re
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from measure import OURS, SIW, STOCK, Figures, Machine
+from tables import (Goal, Results, against_itself, against_stock, cell, divide, names, table,
+                    times, value)
+
+PATHS = ("loop", "wire")
+RATIO = "The ratio is the kernel's driver at its best, divided by this module on 6.12."
+INSTRUCTIONS = f"Instructions per operation, for both ends and the kernel together. {RATIO}"
+NANOSECONDS = f"Nanoseconds per operation under emulation, the best of several runs. {RATIO}"
+
+OVER_STOCK = {name: Goal(least) for name, least in {
+    "loop.write.64k": 13, "loop.read.64k": 13, "loop.write.64k.mtu1024": 30,
+    "loop.send.64": 4, "loop.fadd": 4, "loop.write.4k.1000qp": 4,
+    "wire.write.64k": 3, "wire.read.64k": 2.8, "wire.write.64k.mtu1024": 6,
+    "wire.send.64": 1.5, "wire.fadd": 1.5, "wire.write.4k.1000qp": 1.4,
+    "wire.write.64.list32": 5, "guests.write.64k": 2, "guests.write.64k.jumbo": 2,
+    "register.1g": 1, "connect.verbs": 1, "connect.rdma_cm": 1,
+}.items()}
+TIMES_TCP = Goal(most=1.25)
+QP_SHARE = Goal(0.5)
+TCP_SHARE = Goal(0.25)
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def report_speed(results: Results) -> str:
+    baselines = [(f"{path}.{case}", f"tcp.{path}.{case.split('.')[1]}", 1, None)
+                 for path in PATHS for case in ("write.64k", "send.64")]
+    return paragraphs(
+        f"{INSTRUCTIONS} siw runs on 6.12 and, like TCP, computes no CRC.",
+        against_stock(results, [name for name in names(results) if name.startswith(PATHS)],
+                      OVER_STOCK),
+        table(["Baseline", *results],
+              [[f"`{name}`", *(cell(results, driver, name) for driver in results)]
+               for name in names(results) if not name.startswith(PATHS)]),
+        against_itself(results, [*baselines, ("loop.write.64k", "memcpy.64k", 1, None)]))
+
+
+def report_trains(results: Results) -> str:
+    cases = [name for name in names(results) if not name.endswith(".plain")]
+    return paragraphs(
+        f"{INSTRUCTIONS} `plain` is with trains switched off.",
+        against_stock(results, cases, OVER_STOCK),
+        against_itself(results, [(f"{name}.plain", name, 1, Goal(1)) for name in cases]))
+
+
+def report_scale(results: Results) -> str:
+    pairs = [("4k.10000qp", "4k.100qp", 1, Goal(most=1.2)), ("64m", "1m", 64, Goal(most=1)),
+             ("64k.odp", "64k.pinned", 1, None)]
+    return paragraphs(
+        INSTRUCTIONS, against_stock(results, names(results), OVER_STOCK),
+        against_itself(results, [(f"{path}.write.{above}", f"{path}.write.{below}", work, goal)
+                                 for above, below, work, goal in pairs for path in PATHS]))
+
+
+def tcp_case(name: str) -> str:
+    return re.sub(r"\.(write|read)\.", ".tcp.", name)
+
+
+def times_tcp(figures: Figures) -> float | None:
+    ratios = [figure[0] / figures[tcp_case(name)][0] for name, figure in figures.items()
+              if name != tcp_case(name) and not re.search(r"loss0\.(write|read)", name)
+              and figure and figures.get(tcp_case(name))]
+    return statistics.geometric_mean(ratios) if ratios else None
+
+
+def report_loss(results: Results) -> str:
+    cases = [name for name in names(results) if name != tcp_case(name)]
+    first = next(iter(results), OURS)
+    rows = [[f"`{name}`", *(cell(results, driver, name, 1000) for driver in results),
+             cell(results, first, tcp_case(name), 1000),
+             times(divide(value(results, OURS, name), value(results, OURS, tcp_case(name))))]
+            for name in cases]
+    summary = [[driver, f"{sum(figures.get(name) == [] for name in cases)} of {len(cases)}",
+                times(times_tcp(figures)),
+                TIMES_TCP.verdict(times_tcp(figures)) if driver == OURS else ""]
+               for driver, figures in results.items()]
+    return paragraphs(
+        "Microseconds of the instruction clock per 64 KiB, with 16 in flight; a name ends in the "
+        "MTU. `times_tcp` is the geometric mean of the time over TCP's, on the impaired links.",
+        table(["Case", *results, "TCP", f"{OURS} ÷ TCP"], rows),
+        table(["Driver", "Failed", "`times_tcp`", "Goal"], summary))
+
+
+def share_cells(name: str, flows: list[int], judged: bool) -> list[str]:
+    if not flows:
+        return ["failed", "", "", "", ""]
+    shares = [flow / statistics.mean(flows) for flow in flows]
+    tcp = shares.pop() if name.endswith(".tcp") else None
+    return [f"{sum(flows) / 1e6:.1f}", times(min(shares)),
+            QP_SHARE.verdict(min(shares)) if judged else "",
+            times(tcp), TCP_SHARE.verdict(tcp) if judged and tcp is not None else ""]
+
+
+def report_sharing(results: Results) -> str:
+    return paragraphs(
+        "Eight QPs, alone (`qps`) or beside a TCP flow (`tcp`), for 4 s on a link that carries "
+        "50 MB in that time. A share of 1 is an equal part of what was moved.",
+        table(["Case", "Driver", "MB", "Least QP's share", "Goal", "TCP's share", "Goal"],
+              [[f"`{name}`", driver, *share_cells(name, figures[name], driver == OURS)]
+               for name in names(results) for driver, figures in results.items()]))
+
+
+def report_wall(results: Results) -> str:
+    goals = {name: OVER_STOCK.get(name, Goal(1)) for name in names(results)}
+    return paragraphs(NANOSECONDS, against_stock(results, names(results), goals))
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    report: Callable[[Results], str]
+    machine: Machine = Machine.INSTRUCTION_CLOCK
+    drivers: tuple[str, ...] = (OURS, *STOCK)
+
+
+SECTIONS = {
+    "speed": Section("One device and a veth pair", report_speed, drivers=(OURS, *STOCK, SIW)),
+    "trains": Section("Lists, datagrams and segmentation by the stack", report_trains),
+    "scale": Section("Many QPs, large messages, set-up and on-demand paging", report_scale),
+    "loss": Section("Impaired links", report_loss, drivers=(OURS, STOCK[1])),
+    "sharing": Section("Sharing a narrow link", report_sharing, drivers=(OURS, STOCK[1])),
+    "wall": Section("Wall time on two processors", report_wall, Machine.TWO_CPUS),
+    "guests": Section("Two guests on virtio-net", report_wall, Machine.TWO_GUESTS),
+}
