@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What a device advertises. docs/verbs.md repeats these figures. */
+#ifndef RXE_LIMITS_H
+#define RXE_LIMITS_H
+
+#define RXE_MAX_QP		(1 << 17)
+#define RXE_MAX_CQ		(1 << 17)
+#define RXE_MAX_PD		(1 << 17)
+#define RXE_MAX_MR		(1 << 18)
+#define RXE_MAX_MW		(1 << 17)
+#define RXE_MAX_AH		(1 << 17)
+#define RXE_MAX_SRQ		(1 << 16)
+
+/* A ring has a power of two of slots, and one of them is always empty. */
+#define RXE_MAX_WR		((1 << 15) - 1)
+#define RXE_MAX_CQE		((1 << 21) - 1)
+
+#define RXE_MAX_SGE		32
+#define RXE_MAX_INLINE		512
+#define RXE_MAX_MESSAGE		(1U << 31)
+#define RXE_MAX_RD_ATOMIC	128
+#define RXE_MAX_FAST_REG_PAGES	4096
+
+#define RXE_MAX_GROUPS		1024
+#define RXE_MAX_GROUP_MEMBERS	64
+
+/* The core makes three sysfs files for each GID slot in every network namespace. */
+#define RXE_MAX_GIDS		64
+
+#endif

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/vmalloc.h>
+
+#include "base/ring.h"
+
+size_t rxe_ring_size(const struct rxe_ring *ring)
+{
+	return PAGE_ALIGN(sizeof(*ring->buf) + ((size_t)(ring->mask + 1) << ring->slot_shift));
+}
+
+/* Makes room for at least @entries. */
+int rxe_ring_init(struct rxe_ring *ring, u32 entries, size_t slot_size)
+{
+	*ring = (struct rxe_ring) {
+		.mask = roundup_pow_of_two(entries + 1) - 1,
+		.slot_shift = order_base_2(slot_size),
+	};
+	ring->buf = __vmalloc(rxe_ring_size(ring), GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	if (!ring->buf)
+		return -ENOMEM;
+
+	ring->buf->log2_elem_size = ring->slot_shift;
+	ring->buf->index_mask = ring->mask;
+	return 0;
+}
+
+void rxe_ring_destroy(struct rxe_ring *ring)
+{
+	vfree(ring->buf);
+	ring->buf = NULL;
+}
+
+/* The mapping holds the pages themselves, so it may outlive the ring and the module. */
+int rxe_ring_mmap(const struct rxe_ring *ring, struct vm_area_struct *vma)
+{
+	unsigned long offset, size = vma->vm_end - vma->vm_start;
+	int err = 0;
+
+	if (size > rxe_ring_size(ring) || !(vma->vm_flags & VM_SHARED))
+		return -EINVAL;
+
+	for (offset = 0; offset < size && !err; offset += PAGE_SIZE)
+		err = vm_insert_page(vma, vma->vm_start + offset,
+				     vmalloc_to_page((void *)ring->buf + offset));
+	return err;
+}
+
+/* Copies the entries [@first, @end) to the start of a new ring. Returns how many, or -EINVAL. */
+int rxe_ring_move(struct rxe_ring *to, const struct rxe_ring *from, u32 first, u32 end)
+{
+	u32 i, count = rxe_ring_count(from, first, end);
+
+	if (count > rxe_ring_capacity(to))
+		return -EINVAL;
+
+	for (i = 0; i < count; i++)
+		memcpy(rxe_ring_slot(to, i), rxe_ring_slot(from, first + i), BIT(to->slot_shift));
+	rxe_ring_set_producer(to, count);
+	return count;
+}

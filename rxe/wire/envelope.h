@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What comes between the Ethernet header and the BTH: IP and UDP, or the GRH of RoCE v1. */
+#ifndef RXE_WIRE_ENVELOPE_H
+#define RXE_WIRE_ENVELOPE_H
+
+#include <linux/in6.h>
+#include <linux/types.h>
+
+#define RXE_UDP_PORT		4791
+#define RXE_GRH_NEXT_HEADER	0x1b
+#define RXE_GRH_SIZE		40
+#define RXE_IPV4_SIZE		20
+#define RXE_UDP_SIZE		8
+#define RXE_MAX_ENVELOPE_SIZE	(RXE_GRH_SIZE + RXE_UDP_SIZE)
+
+/* The values are those that adapters report in the sl of a datagram's completion. */
+enum rxe_network {
+	RXE_ROCE_V1,
+	RXE_IPV6,
+	RXE_IPV4,
+};
+
+/* The addresses are GIDs, so IPv4 ones are mapped. */
+struct rxe_envelope {
+	struct in6_addr saddr;
+	struct in6_addr daddr;
+	u32 flow_label;
+	u16 source_port;
+	u8 network;
+	u8 traffic_class;
+	u8 hop_limit;
+};
+
+static inline u32 rxe_envelope_size(enum rxe_network network)
+{
+	if (network == RXE_IPV4)
+		return RXE_IPV4_SIZE + RXE_UDP_SIZE;
+	return network == RXE_IPV6 ? RXE_GRH_SIZE + RXE_UDP_SIZE : RXE_GRH_SIZE;
+}
+
+void rxe_envelope_build(const struct rxe_envelope *envelope, u8 *header, u32 size, u16 id);
+int rxe_envelope_parse(struct rxe_envelope *envelope, enum rxe_network network, const u8 *header);
+void rxe_envelope_grh(const struct rxe_envelope *envelope, u8 *grh, u32 size, u16 id);
+void rxe_envelope_resize(enum rxe_network network, u8 *header, u32 size, u16 id);
+
+#endif
