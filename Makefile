@@ -1,10 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # The kernel's build system reads Kbuild instead of this file. "make help" lists the targets.
 
-VERSION_STRING := $(shell sed -n 's/.*define RXE_VERSION[[:space:]]*"\(.*\)"/\1/p' \
-		    $(wildcard include/*.h) /dev/null)
 KVER ?= $(shell uname -r)
-PREFIX ?= /usr/local
 
 ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
 MAKEFLAGS += -j$(shell nproc)
@@ -12,6 +9,7 @@ endif
 MAKEFLAGS += --no-print-directory
 
 folders := $(patsubst %/Makefile,%,$(wildcard selftests/*/Makefile tools/*/Makefile))
+test_modules := $(patsubst %/Kbuild,%,$(wildcard selftests/*/module/Kbuild))
 base_packages := tools/rxe_run/packages tools/demo/packages
 test_packages := $(wildcard selftests/packages selftests/*/packages tools/*/packages)
 
@@ -20,6 +18,13 @@ all: ## Build build/RELEASE/rdma_rxe.ko. KVER is a release, a series such as 6.1
 
 module-%: FORCE
 	+@tools/kernel/build-module $* build
+
+test-modules-%: FORCE
+	+@for source in $(test_modules); do tools/kernel/build-module -s $$source $* build || exit; done
+
+# All that the tests load into one kernel.
+kernel-%: module-% FORCE
+	@$(MAKE) test-modules-$*
 
 tools: $(folders) ## Build rxectl, the benchmarks and the tests' programs
 
@@ -36,11 +41,11 @@ packages: ## Install the Debian packages that the tests need
 	@tools/install-packages $(test_packages)
 
 quick: packages ## A few minutes of tests on Debian's kernels
-	@$(MAKE) module-6.1 module-6.12 tools
+	@$(MAKE) kernel-6.1 kernel-6.12 tools
 	@selftests/run --quick --kernel 6.1 --kernel 6.12 --kernel host $(TESTS)
 
 test-build: packages
-	@$(MAKE) module-6.1 module-6.12 module-debug tools
+	@$(MAKE) kernel-6.1 kernel-6.12 kernel-debug tools
 
 test: test-build ## All tests, on the sanitizer kernel too. TESTS=NAME chooses some
 	@selftests/run $(TESTS)
@@ -58,6 +63,28 @@ bench: packages ## Compare with the kernel's driver, TCP and memcpy
 	@$(MAKE) module-6.1 module-6.12 tools
 	@tools/bench/run
 
+test-backports: packages ## The verbs tests on the newest kernel in trixie-backports
+	@$(MAKE) kernel-backports selftests/verbs
+	@selftests/run --kernel backports --plan selftests/verbs/plan $(TESTS)
+
+test-arm64: packages ## The verbs tests in an arm64 guest
+	+@tools/kernel/test-arm64 $(TESTS)
+
+test-in-tree: packages ## Build the driver as a folder of the kernel's source
+	@tools/kernel/test-in-tree
+
+test-install: packages deb ## Install and remove, from a clone and from the packages, in guests
+	@selftests/run --plan tools/packaging/install.plan $(TESTS)
+
+install: tools/rxectl ## Install the module, through DKMS if that is there, and the tools
+	+@tools/packaging/install all
+
+uninstall: ## Remove them, which brings the kernel's driver back
+	@tools/packaging/install remove
+
+deb: ## Build the Debian packages in build/deb
+	@tools/packaging/build-deb
+
 clean: ## Remove build/. Cached kernels stay
 	rm -rf build
 
@@ -65,4 +92,4 @@ help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
 
 .PHONY: all tools $(folders) demo packages quick test-build test soak coverage lint bench clean \
-	help FORCE
+	test-backports test-arm64 test-in-tree test-install install uninstall deb help FORCE

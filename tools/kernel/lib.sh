@@ -34,3 +34,19 @@ find_headers() {
 release_of() {
 	sed -n 's/^#define UTS_RELEASE "\(.*\)"/\1/p' "$1/include/generated/utsrelease.h"
 }
+
+# require_rdma_core HEADERS
+require_rdma_core() {
+	grep -qE '^CONFIG_INFINIBAND=[ym]' "$1/include/config/auto.conf" ||
+		die "kernel $(release_of "$1") has no RDMA core (ib_core): use one with CONFIG_INFINIBAND"
+}
+
+# unpack_kernel_source FOLDER [PATH...]: all of Debian's kernel source, or those paths.
+unpack_kernel_source() {
+	local folder=$1 name=linux-source-6.12
+
+	shift
+	[ -r /usr/src/$name.tar.xz ] || die "$name is not installed: run 'make packages'"
+	mkdir -p "$folder"
+	xz -T0 -dc /usr/src/$name.tar.xz | tar -x -C "$folder" --strip-components=1 "${@/#/$name/}"
+}

@@ -54,10 +54,11 @@ class Session:
                 self.sockets[name], far_end = socket.socketpair()
                 descriptors[name] = qemu_ends.enter_context(far_end).fileno()
             # In a session of its own, QEMU does not get the terminal's Ctrl-C.
-            return subprocess.Popen(
+            process = subprocess.Popen(
                 qemu.command(self.options, kernel, shares, image.fileno(), descriptors),
                 stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True,
                 pass_fds=[image.fileno(), *descriptors.values()])
+        return process
 
     def record_console(self, data: bytes) -> None:
         data = data.replace(b"\r", b"")

@@ -1,0 +1,93 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The test runner and the layering check must fail when they should."""
+
+from cases import TOP, main, run
+
+GOOD = "echo ok; echo 1..1"
+
+
+def outcome(folder, *lines, options=()):
+    (folder / "plan").write_text("\n".join(lines))
+    result = run(TOP / "selftests/run", "-j1", "--plan", folder / "plan", *options)
+    return result.returncode, (result.stdout + result.stderr).decode()
+
+
+def fails(folder, line, reason):
+    status, output = outcome(folder, line)
+    assert status == 1 and reason in output.partition("\nFAILED")[2], output
+
+
+def test_host_passes_and_skips_are_counted(folder):
+    status, output = outcome(folder, r"host 60 - printf '1..2\nok 1\n  not ok 1\nok 2 # SKIP x\n'")
+    assert status == 0 and output.endswith("\n1 passed, 0 failed, 1 skipped\n"), output
+
+
+def test_host_a_failed_case_fails(folder):
+    fails(folder, "host 60 - echo 1..1; echo not ok $((0 + 1))", "not ok 1")
+
+
+def test_host_a_short_plan_fails(folder):
+    fails(folder, "host 60 - echo 1..2; echo ok", "ran 1 cases, planned [2]")
+
+
+def test_host_a_missing_plan_fails(folder):
+    fails(folder, "host 60 - echo ok", "planned none")
+
+
+def test_host_an_empty_test_fails(folder):
+    fails(folder, "host 60 - echo 1..0", "ran 0 cases")
+
+
+def test_host_an_exit_status_fails(folder):
+    fails(folder, f"host 60 - {GOOD}; exit 3", "exit status 3")
+
+
+def test_host_a_hang_fails(folder):
+    fails(folder, f"host 1 - {GOOD}; sleep 1000", "no end after 1 s")
+
+
+def test_host_a_malformed_plan_is_refused(folder):
+    status, output = outcome(folder, "# comment", "host 60 qiuck true")
+    assert status == 2 and "plan:2: expected" in output, output
+
+
+def test_host_names_and_flags_choose_tests(folder):
+    lines = ["host 9 quick one", "6.1,debug 9 - two", "host 9 soak three"]
+    for options, expected in [([], "host: one\n6.1: two\ndebug: two\n"),
+                              (["--quick"], "host: one\n"), (["--soak"], "host: three\n"),
+                              (["--kernel=debug", "tw"], "debug: two\n")]:
+        assert outcome(folder, *lines, options=["--list", *options]) == (0, expected)
+    assert outcome(folder, *lines, options=["four"])[0] == 2
+
+
+def layering(folder, path, header):
+    for name in "base/a.h", "net/b.h", "proto/c.h", "main.h", path:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(f"#include {header}\n" if name == path else "\n")
+    return run(TOP / "tools/lint/layers", folder).returncode
+
+
+def test_host_layers_may_include_earlier_ones_and_the_kernel(folder):
+    for header in '"base/a.h"', '"b.h"', '"net/b.h"', "<net/ip.h>":
+        assert layering(folder, "net/b.c", header) == 0, header
+
+
+def test_host_layers_may_not_include_later_ones(folder):
+    for header in '"proto/c.h"', '"../proto/c.h"', "<proto/c.h>", '"main.h"':
+        assert layering(folder, "net/b.c", header) == 1, header
+
+
+def test_guest_a_kernel_report_fails_its_test_only(folder):
+    status, output = outcome(folder, f"6.12 200 - {GOOD}; echo '<4>WARNING: x' > /dev/kmsg",
+                             f"6.12 100 - {GOOD}")
+    assert status == 1 and "kernel report" in output, output
+    assert output.endswith("\n3 passed, 1 failed, 0 skipped\n"), output
+
+
+def test_guest_a_module_that_cannot_unload_fails(folder):
+    hold = "echo 1 > /proc/sys/kernel/modules_disabled"
+    fails(folder, f"6.12 200 - {GOOD}; {hold}", "the module unloads")
+
+
+main(globals())
