@@ -78,11 +78,12 @@ def test_host_layers_may_not_include_later_ones(folder):
         assert layering(folder, "net/b.c", header) == 1, header
 
 
-def test_guest_a_kernel_report_fails_its_test_only(folder):
-    status, output = outcome(folder, f"6.12 200 - {GOOD}; echo '<4>WARNING: x' > /dev/kmsg",
-                             f"6.12 100 - {GOOD}")
-    assert status == 1 and "kernel report" in output, output
-    assert output.endswith("\n3 passed, 1 failed, 0 skipped\n"), output
+def test_guest_a_sanitizer_report_and_a_leak_each_fail_once(folder):
+    leak = f"{GOOD}; insmod build/$(uname -r)/rxe_faulty.ko"
+    status, output = outcome(folder, f"debug 200 - {leak}; rmmod rxe_faulty", f"debug 99 - {leak}")
+    assert status == 1 and "kernel report: " in output and "KASAN" in output, output
+    assert "FAILED debug: unload: not ok 2 - no memory leaked" in output, output
+    assert output.endswith("\n4 passed, 2 failed, 0 skipped\n"), output
 
 
 def test_guest_a_module_that_cannot_unload_fails(folder):
