@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Finds the kernel to boot and the driver to load."""
 
+import lzma
 import os
 import platform
 import re
 import shutil
+import struct
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +56,20 @@ class Kernel:
     def userland(self) -> Path:
         """A kernel for another processor brings its own programs."""
         return Path("/") if self.machine == platform.machine() else self.root
+
+    def boot_image(self) -> bytes:
+        """An emulated guest takes seconds to undo xz, so it gets the ELF inside if it can."""
+        if not os.access(self.image, os.R_OK):
+            raise Failure(f"cannot read {self.image}: 'sudo chmod a+r' it")
+        image = self.image.read_bytes()
+        config = self.root / f"boot/config-{self.release}"
+        needed = {"CONFIG_PVH=y", "CONFIG_KERNEL_XZ=y"}
+        if not os.access(config, os.R_OK) or not needed <= set(config.read_text().split()):
+            return image
+        setup_sectors = image[0x1f1]
+        payload_offset, = struct.unpack_from("<I", image, 0x248)
+        payload = image[(setup_sectors + 1) * 512 + payload_offset:]
+        return lzma.LZMADecompressor().decompress(payload)
 
     def load_order(self, names: list[str]) -> list[Path]:
         """Returns the files of these modules and all that they need, dependencies first."""

@@ -91,21 +91,20 @@ def channels(descriptors: dict[str, int]) -> list[str]:
     return args
 
 
-def command(options: Options, kernel: Kernel, shares: list[Path], initramfs: int,
+def command(options: Options, kernel: Kernel, shares: list[Path], files: dict[str, int],
             descriptors: dict[str, int]) -> list[str]:
     if kernel.machine not in ("x86_64", "aarch64"):
         raise Failure(f"{kernel.machine} guests are not supported")
-    if not os.access(kernel.image, os.R_OK):
-        raise Failure(f"cannot read {kernel.image}: 'sudo chmod a+r' it")
     package = "qemu-system-arm" if kernel.machine == "aarch64" else "qemu-system-x86"
     # Even SIGKILL for rxe-run must not leave QEMU running.
     args = [program("setpriv", "util-linux"), "--pdeathsig", "KILL",
             program(f"qemu-system-{kernel.machine}", package), *processor(options, kernel),
             "-smp", str(options.cpus), "-m", str(options.memory),
             "-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-no-reboot",
-            "-kernel", str(kernel.image), "-initrd", f"/proc/self/fd/{initramfs}",
             "-append", kernel_arguments(options, kernel),
             *channels(descriptors), *shared_folder("root", kernel.userland, "on")]
+    for option, descriptor in files.items():
+        args += [option, f"/proc/self/fd/{descriptor}"]
     for index, share in enumerate(shares):
         args += shared_folder(f"share{index}", share, "off")
     for index, nic in enumerate(options.nics):

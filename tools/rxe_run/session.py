@@ -47,17 +47,20 @@ class Session:
     def start_qemu(self, kernel: Kernel, shares: list[Path],
                    initramfs: bytes) -> subprocess.Popen[bytes]:
         with contextlib.ExitStack() as qemu_ends:
-            image = qemu_ends.enter_context(open(os.memfd_create("initramfs"), "wb"))
-            write_all(image.fileno(), initramfs)
-            descriptors = {}
+            # Nothing is put on disk, so there is nothing to clean up.
+            files, descriptors = {}, {}
+            for option, data in ("-kernel", kernel.boot_image()), ("-initrd", initramfs):
+                files[option] = os.memfd_create(option)
+                qemu_ends.callback(os.close, files[option])
+                write_all(files[option], data)
             for name in CHANNELS:
                 self.sockets[name], far_end = socket.socketpair()
                 descriptors[name] = qemu_ends.enter_context(far_end).fileno()
             # In a session of its own, QEMU does not get the terminal's Ctrl-C.
             process = subprocess.Popen(
-                qemu.command(self.options, kernel, shares, image.fileno(), descriptors),
+                qemu.command(self.options, kernel, shares, files, descriptors),
                 stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True,
-                pass_fds=[image.fileno(), *descriptors.values()])
+                pass_fds=[*files.values(), *descriptors.values()])
         return process
 
     def record_console(self, data: bytes) -> None:
