@@ -3,6 +3,7 @@
 #ifndef SHIM_KERNEL_H
 #define SHIM_KERNEL_H
 
+#include <endian.h>
 #include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,6 +28,22 @@ typedef __s64 s64;
 
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
 #define pr_err(...)	fprintf(stderr, __VA_ARGS__)
+
+#define BIT(n)			(1UL << (n))
+#define GENMASK(high, low)	((~0UL >> (63 - (high))) & (~0UL << (low)))
+#define FIELD_GET(mask, word)	(((word) & (mask)) >> __builtin_ctzl(mask))
+#define FIELD_PREP(mask, value)	(((unsigned long)(value) << __builtin_ctzl(mask)) & (mask))
+
+#define cpu_to_le32(value)	htole32(value)
+#define unaligned(type, p)	(((struct { type held; } __packed *)(p))->held)
+#define get_unaligned(p)	unaligned(typeof(*(p)), p)
+#define put_unaligned(value, p)	(get_unaligned(p) = (value))
+#define get_unaligned_be16(p)	be16toh(unaligned(u16, p))
+#define get_unaligned_be32(p)	be32toh(unaligned(u32, p))
+#define get_unaligned_be64(p)	be64toh(unaligned(u64, p))
+#define put_unaligned_be16(value, p) (unaligned(u16, p) = htobe16(value))
+#define put_unaligned_be32(value, p) (unaligned(u32, p) = htobe32(value))
+#define put_unaligned_be64(value, p) (unaligned(u64, p) = htobe64(value))
 
 #define CRC32_POLY_LE	0xedb88320
 u32 crc32_le(u32 crc, const unsigned char *data, size_t len);

@@ -5,8 +5,9 @@ TOP := $(abspath $(SHIM)/../../..)
 
 # kernel.h stands in for all of these, so each becomes an empty file.
 SHIM_EMPTY := $(addprefix $(O)/empty/, \
-	$(addprefix linux/,cache.h crc32.h crc32poly.h printk.h sched.h static_call.h string.h) \
-	asm/cpufeature.h asm/fpu/api.h)
+	$(addprefix linux/,bitfield.h bits.h cache.h crc32.h crc32poly.h printk.h sched.h \
+			   static_call.h string.h) \
+	compat.h asm/cpufeature.h asm/fpu/api.h)
 
 SHIM_CFLAGS := -std=gnu11 -D_GNU_SOURCE -g -O2 -Wall -Wextra -Werror -Wno-unused-parameter \
 	-Wno-sign-compare -Wno-missing-field-initializers \
@@ -18,6 +19,7 @@ CRC_SOURCES := $(SHIM)/kernel.c $(TOP)/rxe/wire/crc32.c
 ifeq ($(shell uname -m),x86_64)
 CRC_SOURCES += $(TOP)/rxe/wire/crc32_x86.c
 endif
+WIRE_SOURCES := $(CRC_SOURCES) $(filter-out $(TOP)/rxe/wire/crc32%,$(wildcard $(TOP)/rxe/wire/*.c))
 
 $(SHIM_EMPTY):
 	@mkdir -p $(@D)
