@@ -1,0 +1,52 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# middleware.sh TOPOLOGY...: libfabric, UCX and Open MPI.
+#
+# Both ends share a machine, where these would choose shared memory or TCP. So each
+# is told which device and transport to take, and nothing else is set.
+. selftests/lib.sh
+. selftests/clients/sides.sh
+
+MPI_EXCHANGE=$PWD/build/selftests/clients/mpi-exchange
+
+# fabric_pingpong PROVIDER ENDPOINT DOMAIN_SUFFIX SIZE
+fabric_pingpong() {
+	local command=(fi_pingpong -p "$1" -e "$2" -S "$4" -I 20 -c)
+
+	converse '^[0-9.]+[km]? +20 +=20 ' listens_tcp "${command[@]}" -d "$server_dev$3" -- \
+		"${command[@]}" -d "$client_dev$3" "$server_addr"
+}
+
+# ucx_perftest_batch TRANSPORT
+ucx_perftest_batch() {
+	local command=("UCX_TLS=$1" ucx_perftest -b selftests/clients/ucx.batch -n 30 -w 3 -f)
+
+	converse '^ *fetch-add +30 ' listens_tcp \
+		env "UCX_NET_DEVICES=$server_dev:1" "${command[@]}" -- \
+		env "UCX_NET_DEVICES=$client_dev:1" "${command[@]}" "$server_addr"
+}
+
+# Open MPI leaves UCX alone on devices other than Mellanox's, unless told "any".
+open_mpi() {
+	local rank=(-n 1 env "UCX_TLS=ib,self")
+
+	run_at here mpirun --allow-run-as-root --oversubscribe --mca pml ucx --mca osc ucx \
+		--mca btl self --mca pml_ucx_tls any --mca pml_ucx_devices any \
+		"${rank[@]}" "UCX_NET_DEVICES=$client_dev:1" "$MPI_EXCHANGE" : \
+		"${rank[@]}" "UCX_NET_DEVICES=$server_dev:1" "$MPI_EXCHANGE" >"$logs/mpi" 2>&1 &&
+		grep -q '^every byte arrived' "$logs/mpi" && return
+	cat "$logs/mpi"
+	return 1
+}
+
+cases() {
+	tap_case "$1: fi_pingpong msg" over_rdma fabric_pingpong verbs msg '' 65536
+	tap_case "$1: fi_pingpong rdm" over_rdma fabric_pingpong 'verbs;ofi_rxm' rdm '' 262144
+	tap_case "$1: fi_pingpong dgram" over_rdma fabric_pingpong verbs dgram -dgram 512
+	tap_case "$1: ucx_perftest over RC" over_rdma ucx_perftest_batch rc
+	tap_case "$1: ucx_perftest over UD" over_rdma ucx_perftest_batch ud
+	# mpirun reaches its ranks through the loopback of its own namespace.
+	[ "$client_place" != here ] || tap_case "$1: Open MPI over UCX" over_rdma open_mpi
+}
+
+in_topologies cases "$@"
