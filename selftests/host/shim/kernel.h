@@ -23,12 +23,20 @@ typedef __s64 s64;
 #define __aligned(n)	__attribute__((aligned(n)))
 #define __packed	__attribute__((packed))
 #define noinline	__attribute__((__noinline__))
+#define __uninitialized
 #define __read_mostly
 #define __ro_after_init
 
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
 #define pr_err(...)	fprintf(stderr, __VA_ARGS__)
 
+#define likely(condition)	(condition)
+#define unlikely(condition)	(condition)
+#define min(a, b)		((a) < (b) ? (a) : (b))
+#define min_t(type, a, b)	min((type)(a), (type)(b))
+
+#define BITS_PER_TYPE(type)	(8 * sizeof(type))
+#define BIT_ULL(n)		(1ULL << (n))
 #define BIT(n)			(1UL << (n))
 #define GENMASK(high, low)	((~0UL >> (63 - (high))) & (~0UL << (low)))
 #define FIELD_GET(mask, word)	(((word) & (mask)) >> __builtin_ctzl(mask))
