@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#include "harness.h"
+
+#define DEVICE "/sys/class/infiniband/%s/"
+
+const struct path paths[] = {
+	{ "direct4", DIRECT, false, { "rxe0", "rxe0" } },
+	{ "trains6", TRAINS, true, { "rxe0", "rxe1" } },
+	{ "plain4", PLAIN, false, { "rxe0", "rxe1" } },
+	{ "loop6", LOOP, true, { "rxe0", "rxe0" } },
+	{ "sibling4", SIBLING, false, { "rxe2", "rxe3" } },
+	{ "trains4", TRAINS, false, { "rxe0", "rxe1" } },
+	{ "plain6", PLAIN, true, { "rxe0", "rxe1" } },
+	{ "direct6", DIRECT, true, { "rxe0", "rxe0" } },
+	{ "loop4", LOOP, false, { "rxe0", "rxe0" } },
+	{ "sibling6", SIBLING, true, { "rxe2", "rxe3" } },
+};
+
+const size_t path_count = ARRAY_SIZE(paths);
+const struct path *path;
+bool any_driver;
+
+static struct {
+	int end;
+	const char *name;
+	long long start;
+} watched[] = {
+	{ 0, "tx_packets" }, { 0, "tx_trains" }, { 0, "direct_requests" }, { 0, "tail_probes" },
+	{ 0, "retransmits" }, { 1, "tx_packets" }, { 1, "rx_packets" }, { 1, "tx_trains" },
+	{ 1, "direct_requests" },
+};
+
+static atomic_bool carried_traffic;
+static bool verified;
+static bool *shaped;
+
+static long long read_counter(int end, const char *name)
+{
+	return read_number(DEVICE "ports/1/hw_counters/%s", path->device[end], name);
+}
+
+long long counted(int end, const char *name)
+{
+	if (any_driver)
+		skip("needs this driver's counters");
+	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
+		if (watched[i].end == end && !strcmp(watched[i].name, name))
+			return read_counter(end, name) - watched[i].start;
+	fail("counter %s of end %d is not watched", name, end);
+}
+
+void set_both_devices(const char *setting, const char *value)
+{
+	if (any_driver)
+		skip("needs this driver's settings");
+	write_file(value, DEVICE "settings/%s", path->device[0], setting);
+	if (strcmp(path->device[0], path->device[1]))
+		write_file(value, DEVICE "settings/%s", path->device[1], setting);
+}
+
+void path_enter(const struct path *chosen)
+{
+	path = chosen;
+	if (any_driver)
+		return;
+	set_both_devices("direct", path->kind == LOOP ? "off" : "on");
+	set_both_devices("trains", path->kind == PLAIN ? "off" : "on");
+	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
+		watched[i].start = read_counter(watched[i].end, watched[i].name);
+}
+
+void path_carried_traffic(void)
+{
+	carried_traffic = true;
+}
+
+static long long counted_at_both(const char *name)
+{
+	return counted(0, name) + counted(1, name);
+}
+
+void path_verify(void)
+{
+	if (any_driver || verified || !carried_traffic)
+		return;
+	verified = true;
+	context("the counters do not show the path %s", path->name);
+	if (path->kind & PACKETS) {
+		wait_until(counted_at_both("tx_packets") > 0);
+		check_eq(counted_at_both("direct_requests"), 0);
+	} else {
+		wait_until(counted_at_both("direct_requests") > 0);
+		check_eq(counted_at_both("tx_packets"), 0);
+	}
+	if (path->kind == PLAIN)
+		check_eq(counted_at_both("tx_trains"), 0);
+	context(" ");
+}
+
+void path_waive(void)
+{
+	verified = true;
+}
+
+void shapes_init(void)
+{
+	shaped = mmap(NULL, 2 * sizeof(*shaped), PROT_READ | PROT_WRITE,
+		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	check(shaped != MAP_FAILED);
+}
+
+void shape(int end, const char *qdisc)
+{
+	const char *link = end ? "vb" : "va";
+
+	if (shaped[end])
+		shell("exec tc qdisc del dev %s root", link);
+	shaped[end] = false;
+	if (qdisc)
+		shell("exec tc qdisc add dev %s root %s", link, qdisc);
+	shaped[end] = qdisc;
+}
+
+void shape_both(const char *qdisc)
+{
+	shape(0, qdisc);
+	shape(1, qdisc);
+}

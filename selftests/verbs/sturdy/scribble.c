@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A program that writes anything into its own rings harms only itself. */
+#include <pthread.h>
+
+#include "flow.h"
+#include "harness.h"
+#include "ring.h"
+
+static struct side vandal[2];
+static struct ring send_ring, receive_ring, send_cq_ring, receive_cq_ring;
+static atomic_bool stop;
+
+/* Values that get past the first checks, and the keys and addresses of the healthy pair. */
+static uint32_t tempting_word(void)
+{
+	const struct side *sides[] = { &vandal[0], &vandal[1], &a, &b };
+	const struct side *side = sides[random_below(ARRAY_SIZE(sides))];
+	const uint32_t words[] = {
+		0, 1, random_below(40), random_below(9000), INT32_MAX, 1U << 31, -random_below(9),
+		random_word(), side->mr->lkey, side->mr->rkey, side->qp->qp_num,
+		address_in(side, random_below(side->size)), address_in(side, 0) >> 32,
+	};
+
+	return words[random_below(ARRAY_SIZE(words))];
+}
+
+static void spoil_slot(const struct ring *ring, uint32_t index)
+{
+	uint32_t *words = ring_slot(ring, index);
+
+	__atomic_store_n(&words[random_below(1 << ring->log2_slot_size >> 2)], tempting_word(),
+			 __ATOMIC_RELAXED);
+}
+
+static void spoil_header(const struct ring *ring)
+{
+	struct rxe_queue_buf *shared = ring->shared;
+	uint32_t *fields[] = {
+		&shared->producer_index, &shared->consumer_index, &shared->index_mask,
+		&shared->log2_elem_size,
+	};
+
+	__atomic_store_n(fields[random_below(ARRAY_SIZE(fields))], tempting_word(),
+			 __ATOMIC_RELAXED);
+}
+
+/* Changes requests while the driver is reading them. */
+static void *scribble(void *unused)
+{
+	const struct ring *rings[] = { &send_ring, &receive_ring, &send_cq_ring, &receive_cq_ring };
+
+	random_seed(1);
+	while (!stop) {
+		for (int i = 0; i < 8; i++)
+			spoil_slot(rings[random_below(2)], random_word());
+		if (!random_below(16))
+			spoil_header(rings[random_below(ARRAY_SIZE(rings))]);
+		usleep(100);
+	}
+	return NULL;
+}
+
+static void post_nearly_valid(uint32_t ah_number)
+{
+	static const uint32_t ops[] = { SEND, SEND_IMM, WRITE, WRITE_IMM, READ, ADD };
+	bool datagram = vandal[0].qp->qp_type == UD, connected = vandal[0].qp->qp_type == RC;
+	uint32_t op = ops[random_below(datagram ? 2 : connected ? 6 : 4)];
+	struct rxe_recv_wqe *receive;
+	struct rxe_send_wqe *wqe;
+
+	receive = ring_slot(&receive_ring, receive_ring.shared->producer_index);
+	receive->dma = (struct rxe_dma_info){ .length = 8 * KIB, .resid = 8 * KIB, .num_sge = 1 };
+	receive->dma.sge[0] = (struct rxe_sge){
+		address_in(&vandal[1], 0), 8 * KIB, vandal[1].mr->lkey
+	};
+	ring_advance(&receive_ring);
+	wqe = ring_prepare(&send_ring, vandal, op, op == ADD ? 8 : random_below(4 * KIB));
+	if (datagram) {
+		wqe->wr.wr.ud.remote_qpn = vandal[1].qp->qp_num;
+		wqe->wr.wr.ud.remote_qkey = QKEY;
+		wqe->wr.wr.ud.ah_num = ah_number;
+	} else if (op == ADD) {
+		wqe->wr.wr.atomic.rkey = vandal[1].mr->rkey;
+	}
+	for (int i = random_below(2) * random_below(24); i; i--)
+		spoil_slot(&send_ring, send_ring.shared->producer_index);
+	ring_advance(&send_ring);
+}
+
+static void open_vandals(void)
+{
+	options.size = 16 * KIB;
+	options.attr.timeout = LOSSY_TIMEOUT;
+	options.attr.rnr_retry = 2;
+	open_side(&vandal[0], 0);
+	open_side(&vandal[1], 1);
+}
+
+/* Fresh queues, since the last round may have ruined them. Returns the number of the AH. */
+static uint32_t connect_vandals(enum ibv_qp_type type)
+{
+	give_cqs(&vandal[0]);
+	send_cq_ring = recent_ring(1);
+	give_cqs(&vandal[1]);
+	receive_cq_ring = recent_ring(0);
+	connect_sides(&vandal[0], &vandal[1], type);
+	send_ring = recent_ring(2);
+	receive_ring = recent_ring(1);
+	receive(&vandal[1], .length = KIB);
+	perform(vandal, OK, .op = SEND);
+	return ((struct rxe_send_wqe *)ring_slot(&send_ring, 0))->wr.wr.ud.ah_num;
+}
+
+/* Counts by status without the provider, which trusts the header of the ring. */
+static void count_outcomes(unsigned int *good, unsigned int *bad)
+{
+	for (uint32_t i = 1; i <= send_cq_ring.mask; i++) {
+		const struct ibv_wc *wc = ring_slot(&send_cq_ring, i);
+
+		if (!wc->qp_num)
+			continue;
+		*good += wc->status == OK;
+		*bad += wc->status != OK && wc->status != FLUSHED;
+	}
+}
+
+static void advance_healthy_flow(struct flow *flow)
+{
+	struct wait wait = {};
+
+	flow->total += 4;
+	while (!flow_done(flow))
+		if (!flow_step(flow))
+			HERE(keep_waiting(&wait, "the healthy flow"));
+}
+
+CASES(harms_only_itself, all_types, DIRECT | TRAINS, .seconds = 120)
+{
+	struct flow healthy = { &a, &b, .random = random_word() };
+	unsigned int good = 0, bad = 0;
+
+	options.size = flow_buffer_size();
+	connect_pair(RC);
+	/* A spoilt request can name any address handle, so it can take another way. */
+	path_waive();
+	open_vandals();
+	for (unsigned int round = 0; round < scaled(64) || !good || !bad; round++) {
+		uint32_t ah_number = connect_vandals(row->type);
+		pthread_t scribbler;
+
+		stop = false;
+		check_ok(pthread_create(&scribbler, NULL, scribble, NULL));
+		for (int i = 0; i < 16; i++) {
+			post_nearly_valid(ah_number);
+			if (random_below(2))
+				ring_doorbell(vandal);
+		}
+		advance_healthy_flow(&healthy);
+		stop = true;
+		check_ok(pthread_join(scribbler, NULL));
+		for (int end = 0; end < 2; end++) {
+			set_state(&vandal[end], round % 2 ? IBV_QPS_ERR : IBV_QPS_RESET);
+			check_ok(ibv_destroy_qp(vandal[end].qp));
+		}
+		count_outcomes(&good, &bad);
+	}
+	note("%u requests succeeded and %u failed", good, bad);
+	flow_check_target(&healthy);
+}
+
+/* Resizing copies the entries between the two indices, one of which the program owns. */
+CASE(resizing_a_spoilt_ring_is_safe, ANY_PATH)
+{
+	connect_pair(RC);
+	vandal[0] = a;
+	vandal[1] = b;
+	for (unsigned int round = 0; round < scaled(64); round++) {
+		struct ibv_cq *cq = must(ibv_create_cq(a.context, 30, NULL, NULL, 0));
+		struct ibv_srq_attr size = { .max_wr = 1 + random_below(100) };
+		struct ring cq_ring = recent_ring(0), srq_ring;
+		int error;
+
+		create_srq(vandal, a.pd, 30);
+		srq_ring = recent_ring(0);
+		for (int i = 0; i < 4; i++) {
+			spoil_header(&cq_ring);
+			spoil_header(&srq_ring);
+		}
+		error = ibv_resize_cq(cq, size.max_wr);
+		check(!error || error == EINVAL);
+		error = ibv_modify_srq(vandal->srq, &size, IBV_SRQ_MAX_WR);
+		check(!error || error == EINVAL);
+		check_ok(ibv_destroy_cq(cq));
+		check_ok(ibv_destroy_srq(vandal->srq));
+	}
+	transfer(&a, .op = SEND, .length = 3000);
+}
