@@ -6,14 +6,16 @@
 
 void time_registration(const struct job *job)
 {
+	char *memory = random_buffer(job->size, 1);
+	struct job small = *job;
 	struct endpoint end;
 	double start;
 
-	endpoint_open(&end, job, job->from, 1);
-	must(!ibv_dereg_mr(end.mr));
+	small.size = 8;
+	endpoint_open(&end, &small, job->from, 1);
 	start = now_ns();
 	for (long i = 0; i < job->count; i++)
-		must(!ibv_dereg_mr(endpoint_register(&end, job, end.data, job->size)));
+		must(!ibv_dereg_mr(endpoint_register(&end, job, memory, job->size)));
 	printf("%.0f\n", (now_ns() - start) / job->count);
 }
 

@@ -97,7 +97,7 @@ static long positive(const char *text)
 	return value;
 }
 
-static struct sockaddr_in address(const char *text)
+static struct sockaddr_in parse_ipv4(const char *text)
 {
 	struct sockaddr_in result = { .sin_family = AF_INET };
 
@@ -197,8 +197,8 @@ int main(int argc, char **argv)
 	if (!operation->name)
 		errx(2, "%s", usage);
 	job.opcode = operation->opcode;
-	job.from = address(argv[optind + 1]);
-	job.to = address(argv[optind + 2]);
+	job.from = parse_ipv4(argv[optind + 1]);
+	job.to = parse_ipv4(argv[optind + 2]);
 	check_job(&job);
 	limit_time();
 	operation->run(&job);
