@@ -73,7 +73,8 @@ static void mark_old_request(struct connection *connection, struct sequence *seq
 	bool continues = sequence->going_back && psn_distance(event->psn, sequence->previous) > 0;
 
 	/* A READ that is asked for again starts at the first PSN still lacking. */
-	if (!earlier && !sequence->nak && !continues && !(event->packet->traits & IS_READ)) {
+	if (!earlier && !sequence->nak && !sequence->going_back &&
+	    !(event->packet->traits & IS_READ)) {
 		event->marks |= MARK_LATE;
 		return;
 	}

@@ -253,6 +253,20 @@ static void explain_missing_packets(const struct capture *capture, int snap_leng
 	     capture->name, capture->frames);
 }
 
+/* Some kernels stamp the two directions of an interface from different clocks. */
+static void check_clock(const struct capture *capture)
+{
+	for (size_t i = 1; i < capture->count; i++) {
+		const struct packet *packet = &capture->packets[i];
+
+		if ((int64_t)((uint64_t)packet[-1].time - packet->time) > 1000000000) {
+			complain("%s: the clock jumps back at frame %" PRIu64 "; times will mislead",
+				 capture->name, packet->frame);
+			return;
+		}
+	}
+}
+
 void capture_read(struct capture *capture, const char *path, size_t limit)
 {
 	struct pcap_pkthdr *header;
@@ -284,5 +298,6 @@ void capture_read(struct capture *capture, const char *path, size_t limit)
 		capture->damaged = true;
 	}
 	explain_missing_packets(capture, pcap_snapshot(pcap));
+	check_clock(capture);
 	pcap_close(pcap);
 }

@@ -64,6 +64,8 @@ def spoiled(ip):
 @case('a loss across the PSN wrap', [send(2**24 - 2), send(1)], (2**24 - 1, 'missing', 2))
 @case('a timeout', [send(1), send(2), 5000, send(1), send(2), ack(2)],
       (1, 'resent', 'timeout'), (2, 'resent'))
+@case('a gap filled while going back', [send(1), send(3), 5000, send(1), send(3), send(2)],
+      (2, 'missing', 1), (1, 'resent', 'timeout'), (3, 'resent'), (2, 'resent'))
 @case('reordering', [send(1), send(3), send(2), ack(3)], (2, 'missing', 1), (2, 'out_of_order'))
 @case('lost READ data', [read(10, 4096), DATA[0], DATA[3], read(11, 3072), *read_data(11, 3)],
       (11, 'missing', 2), (11, 'resent'), (11, 'resent'), (12, 'resent'), (13, 'resent'))
@@ -249,6 +251,11 @@ def bad_path(message, *arguments):
 def broken_off():
     result = refuses(1, 'after frame 4', 'ladder', '-j', '-', data=pcap(WRITE)[:-9])
     equal(json.loads(result.stdout)['connections'][0]['packets'], 4, 'packets')
+
+
+@case('a clock that jumps back is pointed out')
+def two_clocks():
+    refuses(0, 'jumps back at frame 2', 'ladder', '-', data=pcap([send(1), -5 * 10**6, ack(1)]))
 
 
 @case('damaged packets never trip the sanitizers')
