@@ -17,7 +17,7 @@
 extern bool slow_kernel, soaking;
 extern uint64_t seed;
 
-#define FORMATTED(place) __attribute__((format(gnu_printf, place, place + 1)))
+#define FORMATTED(place) __attribute__((format(printf, place, place + 1)))
 
 FORMATTED(1) void note(const char *format, ...);
 FORMATTED(1) _Noreturn void fail(const char *format, ...);

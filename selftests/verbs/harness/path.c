@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <stdatomic.h>
-#include <sys/mman.h>
 
 #include "harness.h"
 
@@ -107,9 +106,7 @@ void path_waive(void)
 
 void shapes_init(void)
 {
-	shaped = mmap(NULL, 2 * sizeof(*shaped), PROT_READ | PROT_WRITE,
-		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	check(shaped != MAP_FAILED);
+	shaped = map_shared_memory(2 * sizeof(*shaped));
 }
 
 void shape(int end, const char *qdisc)

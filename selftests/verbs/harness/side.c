@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "harness.h"
 
@@ -76,8 +77,16 @@ void give_buffer(struct side *side, size_t size)
 	side->size = size;
 	side->buffer = map_memory(2 * size);
 	side->expected = side->buffer + size;
-	side->mr = register_buffer(side, side->pd, FULL_ACCESS);
+	if (options.on_demand)
+		side->buffer = map_shared_memory(size);
+	side->mr = register_buffer(side, side->pd,
+				   options.on_demand ? ON_DEMAND_ACCESS : FULL_ACCESS);
 	refill(side);
+}
+
+void drop_pages(struct side *side)
+{
+	check_ok(madvise(side->buffer, side->size, MADV_DONTNEED));
 }
 
 void give_cqs(struct side *side)

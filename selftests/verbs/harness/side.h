@@ -21,6 +21,7 @@
 
 #define REMOTE_ACCESS (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC)
 #define FULL_ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND | REMOTE_ACCESS)
+#define ON_DEMAND_ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_ON_DEMAND | REMOTE_ACCESS)
 
 /* A case changes what it cares about before it opens or connects its sides. */
 struct options {
@@ -30,6 +31,7 @@ struct options {
 	bool signal_all;
 	bool builder_api;	/* post with ibv_wr_* */
 	bool channel;
+	bool on_demand;		/* shared memory that is not pinned */
 	uint64_t more_send_ops;
 	struct ibv_qp_attr attr;
 };
@@ -69,6 +71,8 @@ void find_devices(void);
 void open_side(struct side *side, int end);
 void open_sides(void);
 void give_buffer(struct side *side, size_t size);
+/* Takes the pages of an on-demand buffer out of the page tables. Its contents stay. */
+void drop_pages(struct side *side);
 void give_cqs(struct side *side);
 struct ibv_qp *try_create_qp(struct side *side, enum ibv_qp_type type);
 void create_qp(struct side *side, enum ibv_qp_type type);

@@ -94,13 +94,23 @@ bool kernel_at_least(int major, int minor)
 	return running != major ? running > major : atoi(rest + 1) >= minor;
 }
 
-void *map_memory(size_t length)
+static void *map_anonymous(size_t length, int sharing)
 {
 	void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+			    sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	check(memory != MAP_FAILED);
 	return memory;
+}
+
+void *map_memory(size_t length)
+{
+	return map_anonymous(length, MAP_PRIVATE);
+}
+
+void *map_shared_memory(size_t length)
+{
+	return map_anonymous(length, MAP_SHARED);
 }
 
 long long kernel_memory(void)

@@ -17,6 +17,7 @@ FORMATTED(1) void shell(const char *format, ...);
 
 bool kernel_at_least(int major, int minor);
 void *map_memory(size_t length);
+void *map_shared_memory(size_t length);
 /* Bytes that are neither free nor a program's own nor cached files. */
 long long kernel_memory(void);
 

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <rdma/rdma_netlink.h>
-#include <sys/mman.h>
+#include <sys/socket.h>
 
 #include "harness.h"
 
@@ -43,6 +43,13 @@ static bool alloc_pd(void)
 static bool reg_mr(void)
 {
 	struct ibv_mr *mr = FAULTY(ibv_reg_mr(a.pd, a.buffer, a.size, FULL_ACCESS));
+
+	return mr && !ibv_dereg_mr(mr);
+}
+
+static bool reg_mr_on_demand(void)
+{
+	struct ibv_mr *mr = FAULTY(ibv_reg_mr(a.pd, a.buffer, a.size, ON_DEMAND_ACCESS));
 
 	return mr && !ibv_dereg_mr(mr);
 }
@@ -226,7 +233,7 @@ static const struct attempt {
 	ATTEMPT(alloc_pd), ATTEMPT(reg_mr), ATTEMPT(alloc_mw), ATTEMPT(create_address_handle),
 	ATTEMPT(create_cq), ATTEMPT(resize_cq), ATTEMPT(create_shared_queue),
 	ATTEMPT(resize_shared_queue), ATTEMPT(create_queue_pair), ATTEMPT(modify_to_rtr),
-	ATTEMPT(modify_to_rts), ATTEMPT(attach_multicast),
+	ATTEMPT(modify_to_rts), ATTEMPT(attach_multicast), ATTEMPT(reg_mr_on_demand),
 };
 
 CASES(fails_in, verbs, TRAINS | ONCE)

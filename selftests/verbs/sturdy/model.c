@@ -65,6 +65,17 @@ static void *drive(void *argument)
 	return NULL;
 }
 
+/* While the threads run, keeps taking pages from under them. */
+static void drop_pages_until_done(pthread_t thread)
+{
+	while (pthread_tryjoin_np(thread, NULL)) {
+		struct connection *row = connections[random_below(THREADS)];
+
+		drop_pages(&row[random_below(CONNECTIONS_PER_THREAD)].sides[random_below(2)]);
+		usleep(slow_kernel ? 50000 : 5000);
+	}
+}
+
 static void run_model(unsigned int requests)
 {
 	pthread_t threads[THREADS];
@@ -80,8 +91,12 @@ static void run_model(unsigned int requests)
 			open_connection(&connections[thread][i], requests);
 	for (int i = 0; i < THREADS; i++)
 		check_ok(pthread_create(&threads[i], NULL, drive, connections[i]));
-	for (int i = 0; i < THREADS; i++)
-		check_ok(pthread_join(threads[i], NULL));
+	for (int i = 0; i < THREADS; i++) {
+		if (options.on_demand)
+			drop_pages_until_done(threads[i]);
+		else
+			check_ok(pthread_join(threads[i], NULL));
+	}
 	check_eq(*tally.word, tally.posted);
 	for (uint64_t value = 0; value < tally.posted; value++)
 		check_eq(tally.seen[value], 1);
@@ -90,6 +105,12 @@ static void run_model(unsigned int requests)
 CASE(clean, EVERY_PATH, .seconds = 120)
 {
 	run_model(scaled(400));
+}
+
+CASE(on_demand, EVERY_PATH, .seconds = 120)
+{
+	options.on_demand = true;
+	run_model(scaled(160));
 }
 
 static const struct {

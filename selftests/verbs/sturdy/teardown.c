@@ -201,8 +201,14 @@ static void expect_working_path(void)
 	transfer(&a, .op = SEND, .length = 9000);
 }
 
-CASE(kill_under_traffic, EVERY_PATH)
+static const struct {
+	const char *name;
+	bool on_demand;
+} memories[] = { { "pinned" }, { "on_demand", true } };
+
+CASES(kill_under_traffic, memories, EVERY_PATH)
 {
+	options.on_demand = row->on_demand;
 	for (unsigned int round = 0; round < scaled(3); round++) {
 		random_seed(round);
 		kill_child(start_child(pump_in_child));
