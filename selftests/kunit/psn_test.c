@@ -35,7 +35,7 @@ static void half_of_the_space_is_the_past(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rxe_psn_expand(0, 0xffffff), 0x1000000);
 }
 
-static void a_message_takes_a_psn_for_each_packet(struct kunit *test)
+static void a_message_takes_one_psn_per_packet(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, rxe_psn_count(0, 10), 1);
 	KUNIT_EXPECT_EQ(test, rxe_psn_count(1024, 10), 1);
@@ -48,7 +48,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(order_holds_across_the_wrap),
 	KUNIT_CASE(expanding_restores_a_nearby_psn),
 	KUNIT_CASE(half_of_the_space_is_the_past),
-	KUNIT_CASE(a_message_takes_a_psn_for_each_packet),
+	KUNIT_CASE(a_message_takes_one_psn_per_packet),
 	{}
 };
 
