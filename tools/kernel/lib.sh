@@ -15,7 +15,7 @@ find_headers() {
 	local folder found=()
 
 	for folder in /lib/modules/"$1"{,[.+-]*}/build "$kernel_cache/$1"/lib/modules/*/build \
-		"$kernel_cache"/*/lib/modules/"$1"{,[.+-]*}/build; do
+		"$kernel_cache"/*/lib/modules/"$1"/build; do
 		[ -e "$folder/Makefile" ] || continue
 		found+=("$folder")
 		[ "$folder" != "/lib/modules/$1/build" ] || break

@@ -102,7 +102,7 @@ def matching(name: str | None) -> list[Kernel]:
         found = installed
     else:
         found = [kernel for kernel in known if name in (kernel.release, kernel.root.name)
-                 or kernel.release.startswith((f"{name}.", f"{name}-", f"{name}+"))]
+                 or kernel in installed and re.match(f"{re.escape(name)}[.+-]", kernel.release)]
     if found:
         return found
     if name == "debug":

@@ -55,7 +55,7 @@ def kernel_arguments(options: Options, kernel: Kernel) -> str:
     if options.icount:
         # The clock leaps ahead while the guest waits for the host.
         words.append("sysctl.kernel.hung_task_timeout_secs=0")
-    return " ".join(words + options.append)
+    return " ".join([*words, *options.append, "rdinit=/busybox -- sh /init"])
 
 
 def shared_folder(tag: str, path: Path, access: str) -> list[str]:
