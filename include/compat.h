@@ -25,6 +25,19 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+#ifndef RXE_HAVE_SKB_FRAGS_READABLE
+#define skb_frags_readable(skb)		true
+#endif
+
+/* Spares a large variable on the data path the zeroing of CONFIG_INIT_STACK_ALL_ZERO. */
+#ifndef __uninitialized
+#if __has_attribute(__uninitialized__)
+#define __uninitialized			__attribute__((__uninitialized__))
+#else
+#define __uninitialized
+#endif
+#endif
+
 #ifdef RXE_HAVE_CREATE_CQ_ATTRS
 #define rxe_create_cq_arg		struct uverbs_attr_bundle
 #define rxe_create_cq_udata(arg)	((arg) ? &(arg)->driver_udata : NULL)
@@ -35,7 +48,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 
 #ifdef RXE_HAVE_FLUSH
 #define RXE_DEVICE_FLUSH		IB_DEVICE_FLUSH_GLOBAL
-#define rxe_flush_field(wr, field)	READ_ONCE((wr)->wr.flush.field)
+#define rxe_flush_field(from, field)	READ_ONCE((from)->wr.flush.field)
 #else
 /* Atomic write needs only its numbers. Flush needs access flags that the core refuses. */
 #define IB_WR_FLUSH			14
@@ -50,7 +63,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define IB_FLUSH_RANGE			0
 #define IB_FLUSH_MR			1
 #define RXE_DEVICE_FLUSH		0
-#define rxe_flush_field(wr, field)	0
+#define rxe_flush_field(from, field)	0
 #endif
 
 #endif

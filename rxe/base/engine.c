@@ -92,10 +92,16 @@ static bool run_here(struct rxe_engine *engine)
 	return more;
 }
 
+/* For work that must make progress while memory is short. */
+void rxe_queue_work(struct work_struct *work)
+{
+	queue_work(engine_wq, work);
+}
+
 /* Runs the engine soon, in a worker. For callers that own an engine themselves. */
 void rxe_engine_defer(struct rxe_engine *engine)
 {
-	queue_work(engine_wq, &engine->work);
+	rxe_queue_work(&engine->work);
 }
 
 /* Runs the engine now if the context allows it, and soon otherwise. */

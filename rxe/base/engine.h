@@ -57,6 +57,7 @@ void rxe_engine_stop(struct rxe_engine *engine);
 void rxe_engine_start(struct rxe_engine *engine);
 void rxe_engine_destroy(struct rxe_engine *engine);
 
+void rxe_queue_work(struct work_struct *work);
 int rxe_engines_init(void);
 void rxe_engines_exit(void);
 

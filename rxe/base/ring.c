@@ -47,12 +47,12 @@ int rxe_ring_mmap(const struct rxe_ring *ring, struct vm_area_struct *vma)
 	return err;
 }
 
-/* Copies the entries [@first, @end) to the start of a new ring. Returns how many, or -EINVAL. */
-int rxe_ring_move(struct rxe_ring *to, const struct rxe_ring *from, u32 first, u32 end)
+/* Copies [@first, @end) to the start of a new ring. Returns how many, or -EINVAL above @most. */
+int rxe_ring_move(struct rxe_ring *to, const struct rxe_ring *from, u32 first, u32 end, u32 most)
 {
 	u32 i, count = rxe_ring_count(from, first, end);
 
-	if (count > rxe_ring_capacity(to))
+	if (count > min(most, rxe_ring_capacity(to)))
 		return -EINVAL;
 
 	for (i = 0; i < count; i++)

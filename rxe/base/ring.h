@@ -21,7 +21,7 @@ int rxe_ring_init(struct rxe_ring *ring, u32 entries, size_t slot_size);
 void rxe_ring_destroy(struct rxe_ring *ring);
 size_t rxe_ring_size(const struct rxe_ring *ring);
 int rxe_ring_mmap(const struct rxe_ring *ring, struct vm_area_struct *vma);
-int rxe_ring_move(struct rxe_ring *to, const struct rxe_ring *from, u32 first, u32 end);
+int rxe_ring_move(struct rxe_ring *to, const struct rxe_ring *from, u32 first, u32 end, u32 most);
 
 static inline u32 rxe_ring_capacity(const struct rxe_ring *ring)
 {

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_RDMA_RXE)) += rdma_rxe.o
+obj-$(if $(RXE_KUNIT),m) += selftests/kunit/
+
+rdma_rxe-y := rxe/main.o
+rdma_rxe-y += $(addprefix rxe/base/, delay.o engine.o reason.o ring.o stats.o table.o timer.o)
+rdma_rxe-y += $(addprefix rxe/wire/, crc32.o envelope.o icrc.o opcode.o packet.o)
+rdma_rxe-y += $(addprefix rxe/mem/, copy.o key.o mr.o mw.o pager.o view.o)
+rdma_rxe-y += $(addprefix rxe/net/, arrival.o endpoint.o gid.o input.o mcast.o output.o pool.o \
+				    port.o sender.o train.o)
+rdma_rxe-y += $(addprefix rxe/queue/, cq.o event.o rq.o sq.o wr.o)
+rdma_rxe-y += $(addprefix rxe/proto/, ah.o direct.o dispatch.o execute.o group.o \
+				      half.o held.o qp.o recovery.o reply.o report.o \
+				      requester.o responder.o response.o rnr.o source.o trace.o \
+				      transmit.o window.o)
+rdma_rxe-y += $(addprefix rxe/verbs/, ah.o context.o counters.o cq.o device.o modify.o mr.o \
+				      mw.o post.o qp.o removal.o settings.o srq.o)
+rdma_rxe-$(CONFIG_X86_64) += rxe/wire/crc32_x86.o
+rdma_rxe-$(CONFIG_INFINIBAND_ON_DEMAND_PAGING) += rxe/mem/odp.o
+
+rxe_src := $(if $(filter /%,$(src))$(KBUILD_EXTMOD),$(src),$(srctree)/$(src:$(srctree)/%=%))
+subdir-ccflags-y += -I$(rxe_src)/include -I$(rxe_src)/rxe -I$(obj)
+
+ifdef RXE_GCOV
+GCOV_PROFILE := y
+endif
+
+# Where include/probes/name.c compiles, rxe_probes.h defines RXE_HAVE_NAME.
+rxe_probes := $(patsubst $(rxe_src)/include/probes/%.c,$(obj)/%.probe, \
+		$(wildcard $(rxe_src)/include/probes/*.c))
+
+quiet_cmd_probe = PROBE   $*
+      cmd_probe = if $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) \
+			-DKBUILD_MODNAME='"probe"' -Wno-error -fsyntax-only $< 2> /dev/null; \
+		  then echo "\#define RXE_HAVE_$$(echo $* | tr a-z A-Z) 1"; fi > $@
+
+$(obj)/%.probe: $(rxe_src)/include/probes/%.c
+	$(call cmd,probe)
+
+$(obj)/rxe_probes.h: $(rxe_probes)
+	@cat $^ > $@
+
+$(addprefix $(obj)/,$(rdma_rxe-y)) $(obj)/selftests/kunit: $(obj)/rxe_probes.h
+.PRECIOUS: $(rxe_probes)
+clean-files := rxe_probes.h *.probe

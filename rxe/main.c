@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The module, "rdma link add", and the netdev events that concern a device. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/if_arp.h>
+#include <linux/module.h>
+#include <linux/rtnetlink.h>
+#include <rdma/ib_addr.h>
+#include <rdma/rdma_netlink.h>
+
+#include "rxe_version.h"
+#include "mem/copy.h"
+#include "net/endpoint.h"
+#include "net/pool.h"
+#include "verbs/counters.h"
+#include "verbs/device.h"
+#include "verbs/removal.h"
+#include "wire/crc32.h"
+#include "wire/envelope.h"
+
+/* Keeps two devices off one netdev. */
+static DEFINE_MUTEX(newlink_lock);
+
+static void follow_netdev(struct net_device *netdev, bool gone)
+{
+	struct ib_device *device = ib_device_get_by_netdev(netdev, RDMA_DRIVER_RXE);
+
+	if (!device)
+		return;
+
+	if (gone)
+		ib_unregister_device_queued(device);
+	else
+		rxe_device_follow_netdev(to_rxe_dev(device));
+	ib_device_put(device);
+}
+
+/* The link ops have no extack, so the cause of a refusal goes to the kernel log. */
+static int check_netdev(const char *name, struct net_device *netdev)
+{
+	struct ib_device *other = ib_device_get_by_netdev(netdev, RDMA_DRIVER_RXE);
+
+	if (other) {
+		pr_err("cannot add %s: %s already carries %s\n", name, netdev->name,
+		       dev_name(&other->dev));
+		ib_device_put(other);
+		return -EEXIST;
+	}
+	if (netdev->type != ARPHRD_ETHER && netdev->type != ARPHRD_LOOPBACK) {
+		pr_err("cannot add %s: %s is not an Ethernet interface\n", name, netdev->name);
+		return -EMEDIUMTYPE;
+	}
+	if (!iboe_get_mtu(READ_ONCE(netdev->mtu))) {
+		pr_err("cannot add %s: the MTU of %s is too small for RoCE\n", name, netdev->name);
+		return -EMSGSIZE;
+	}
+	return 0;
+}
+
+static int rxe_newlink(const char *name, struct net_device *netdev)
+{
+	struct net *net = dev_net(netdev);
+	int err;
+
+	mutex_lock(&newlink_lock);
+	err = check_netdev(name, netdev) ?: rxe_device_add(name, netdev);
+	mutex_unlock(&newlink_lock);
+
+	if (err == -EADDRINUSE)
+		pr_err("cannot add %s: something else has UDP port %d\n", name, RXE_UDP_PORT);
+	if (err == -ENFILE) {
+		pr_err("cannot add %s: an RDMA device has that name already\n", name);
+		return -ENOTUNIQ;
+	}
+	if (err)
+		return err;
+
+	/* Until the device was registered, the notifier could not find it. */
+	rtnl_lock();
+	follow_netdev(netdev, netdev->reg_state != NETREG_REGISTERED || dev_net(netdev) != net);
+	rtnl_unlock();
+	return 0;
+}
+
+static struct rdma_link_ops link_ops = {
+	.type = "rxe",
+	.newlink = rxe_newlink,
+};
+
+/* A netdev that moves to another namespace is unregistered too. */
+static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	if (event == NETDEV_UNREGISTER || event == NETDEV_UP || event == NETDEV_DOWN ||
+	    event == NETDEV_CHANGE || event == NETDEV_CHANGEMTU)
+		follow_netdev(netdev_notifier_info_to_dev(info), event == NETDEV_UNREGISTER);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block netdev_notifier = {
+	.notifier_call = netdev_event,
+};
+
+static int __init rxe_init(void)
+{
+	int err;
+
+	rxe_crc32_init();
+	rxe_copies_init();
+	rxe_counters_init();
+
+	err = rxe_engines_init();
+	if (err)
+		return err;
+	err = rxe_endpoints_init();
+	if (err)
+		goto exit_engines;
+	err = rxe_removal_init();
+	if (err)
+		goto exit_endpoints;
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err)
+		goto exit_removal;
+
+	rdma_link_register(&link_ops);
+	pr_info("rxe-ng %s, CRC by %s\n", RXE_VERSION, rxe_crc32_name());
+	return 0;
+
+exit_removal:
+	rxe_removal_exit();
+exit_endpoints:
+	rxe_endpoints_exit();
+exit_engines:
+	rxe_engines_exit();
+	return err;
+}
+
+static void __exit rxe_exit(void)
+{
+	rdma_link_unregister(&link_ops);
+	ib_unregister_driver(RDMA_DRIVER_RXE);
+	unregister_netdevice_notifier(&netdev_notifier);
+	rxe_removal_exit();
+	rxe_endpoints_exit();
+	rxe_engines_exit();
+	rxe_pool_exit();
+	rcu_barrier();
+}
+
+late_initcall(rxe_init);
+module_exit(rxe_exit);
+
+MODULE_DESCRIPTION("rxe-ng: software RDMA over Ethernet (RoCE)");
+MODULE_VERSION(RXE_VERSION);
+MODULE_LICENSE("Dual BSD/GPL");
+MODULE_ALIAS_RDMA_LINK("rxe");

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Registered memory is touched only inside a copy section: between rxe_copy_begin() and
+ * rxe_copy_end(), through a view whose keys were checked in that same section. A section holds its
+ * own CPU's lock and nothing else, so copies share no cache line. Whoever takes access away first
+ * makes the check fail and then calls rxe_copy_wait().
+ */
+#ifndef RXE_MEM_COPY_H
+#define RXE_MEM_COPY_H
+
+#include <linux/minmax.h>
+#include <linux/percpu.h>
+#include <linux/sizes.h>
+#include <linux/spinlock.h>
+
+#include "rxe_limits.h"
+#include "base/reason.h"
+
+/* The most that one section moves, which bounds rxe_copy_wait(). */
+#define RXE_COPY_MAX SZ_64K
+
+struct rxe_mr;
+struct rxe_pager;
+
+struct rxe_piece {
+	struct rxe_mr *mr;
+	u64 offset;
+	u32 length;
+};
+
+/* A checked range of bytes, consumed from front to back. Once it is open, nothing can fail. */
+struct rxe_view {
+	u8 *at;
+	u32 run;	/* the bytes that are contiguous at @at */
+	struct rxe_piece *piece;
+	struct rxe_piece pieces[RXE_MAX_SGE];
+};
+
+struct rxe_copy {
+	spinlock_t lock;		/* held throughout a section */
+	struct rxe_pager *pager;	/* brings in what a view finds missing */
+	struct rxe_detail detail;	/* of the last refusal; good until this CPU's next section */
+	struct rxe_view from;
+	struct rxe_view to;
+};
+
+DECLARE_PER_CPU(struct rxe_copy, rxe_copies);
+
+/* Bottom halves are off. */
+static inline struct rxe_copy *rxe_copy_begin(struct rxe_pager *pager)
+{
+	struct rxe_copy *copy = this_cpu_ptr(&rxe_copies);
+
+	spin_lock(&copy->lock);
+	/* Either rxe_copy_wait() sees the lock taken, or we see what its caller took away. */
+	smp_mb__after_spinlock();
+	copy->pager = pager;
+	copy->detail = (struct rxe_detail) {};
+	return copy;
+}
+
+static inline void rxe_copy_end(struct rxe_copy *copy)
+{
+	spin_unlock(&copy->lock);
+}
+
+void rxe_copy_wait(void);
+void rxe_copies_init(void);
+
+void rxe_view_map(struct rxe_view *view);
+
+/* Consumes up to *@length contiguous bytes, at least one, and says how many in *@length. */
+static __always_inline void *rxe_view_next(struct rxe_view *view, u32 *length)
+{
+	u8 *at;
+
+	if (!view->run)
+		rxe_view_map(view);
+	*length = min(*length, view->run);
+	at = view->at;
+	view->at += *length;
+	view->run -= *length;
+	return at;
+}
+
+void rxe_view_write(struct rxe_view *to, const void *from, u32 length);
+void rxe_view_copy(struct rxe_view *to, struct rxe_view *from, u32 length);
+
+#endif

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A key grants access to a range of a region. Each region has one, and so has each window.
+ * Its upper 24 bits are a random index, unique across devices, and its lower 8 a tag.
+ *
+ * A copy section reads a valid key without a lock. To change one, take its lock and revoke it.
+ * Keys and regions are freed after an RCU grace period.
+ */
+#ifndef RXE_MEM_KEY_H
+#define RXE_MEM_KEY_H
+
+#include <linux/spinlock.h>
+#include <linux/xarray.h>
+#include <rdma/ib_verbs.h>
+
+#include "base/reason.h"
+
+#define RXE_KEY_TAG_BITS	8
+#define RXE_KEY_TAG_MASK	0xff
+
+enum rxe_key_kind {
+	RXE_KEY_FIXED,		/* a region that only its owner's verbs change */
+	RXE_KEY_FAST,		/* a region that work requests register and invalidate */
+	RXE_KEY_WINDOW_1,
+	RXE_KEY_WINDOW_2,
+};
+
+struct rxe_mr;
+
+struct rxe_key {
+	u32 value;
+	u32 access;
+	bool valid;
+	bool removed;
+	u8 kind;
+	u32 qpn;		/* the QP that a window of type 2 is bound to */
+	const struct ib_pd *pd;
+	u64 iova;
+	u64 length;
+	struct rxe_mr *mr;
+	u64 offset;		/* in @mr, of the byte at @iova */
+	spinlock_t lock;	/* serializes changes; a window's comes before its region's */
+};
+
+extern struct xarray rxe_keys;
+
+/* Goes by the index alone. The caller holds the RCU read lock. */
+static inline struct rxe_key *rxe_key_find(u32 value)
+{
+	return xa_load(&rxe_keys, value >> RXE_KEY_TAG_BITS);
+}
+
+/* The caller is in a copy section, which keeps the key as it is. */
+static inline struct rxe_key *rxe_key_find_valid(u32 value)
+{
+	struct rxe_key *key = rxe_key_find(value);
+
+	/* Pairs with rxe_key_grant(). */
+	return key && smp_load_acquire(&key->valid) && key->value == value ? key : NULL;
+}
+
+static inline bool rxe_key_is_window(const struct rxe_key *key)
+{
+	return key->kind >= RXE_KEY_WINDOW_1;
+}
+
+static inline bool rxe_key_covers(const struct rxe_key *key, u64 addr, u64 length)
+{
+	return addr >= key->iova && length <= key->length &&
+	       addr - key->iova <= key->length - length;
+}
+
+int rxe_key_add(struct rxe_key *key, enum rxe_key_kind kind, const struct ib_pd *pd);
+void rxe_key_remove(struct rxe_key *key);
+void rxe_key_grant(struct rxe_key *key, u8 tag);
+void rxe_key_revoke(struct rxe_key *key);
+bool rxe_key_invalidate(u32 value, const struct ib_pd *pd, u32 qpn, bool remote);
+
+#endif

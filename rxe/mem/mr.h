@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Memory regions. Whatever is behind one, the rest of the driver addresses it by offset. */
+#ifndef RXE_MEM_MR_H
+#define RXE_MEM_MR_H
+
+#include <rdma/ib_verbs.h>
+
+#include "mem/key.h"
+
+enum rxe_layout {
+	RXE_LAYOUT_PAGES,	/* equal pages: pinned for a program, or a kernel client's */
+	RXE_LAYOUT_EXTENTS,	/* IB_MR_TYPE_SG_GAPS */
+	RXE_LAYOUT_KERNEL,	/* a DMA region: the offset is a kernel address */
+	RXE_LAYOUT_ON_DEMAND,	/* the offset is an address in the program */
+};
+
+struct rxe_extent {
+	u64 end;	/* the offset after its last byte */
+	u8 *limit;	/* the address after its last byte */
+};
+
+struct rxe_odp;
+
+struct rxe_mr {
+	struct ib_mr ibmr;
+	struct rxe_key key;
+	u8 layout;
+	u8 page_shift;
+	union {
+		u8 **pages;
+		struct rxe_extent *extents;
+		struct rxe_odp *odp;
+	};
+	atomic_t windows;	/* bound to it; rises only under key.lock */
+
+	struct ib_umem *umem;
+	u64 start;		/* the program's address of the first byte */
+
+	/* What rxe_mr_map_sg() found, for the next registration. */
+	u32 capacity;
+	u32 count;
+	u32 first_offset;
+
+	struct rcu_head rcu;
+};
+
+static inline struct rxe_mr *to_rxe_mr(struct ib_mr *ibmr)
+{
+	return container_of(ibmr, struct rxe_mr, ibmr);
+}
+
+void *rxe_mr_map_slow(struct rxe_mr *mr, u64 offset, u32 *run);
+
+/* The address of the byte at @offset, and in *@run how many follow it. Only for an open view. */
+static __always_inline void *rxe_mr_map(struct rxe_mr *mr, u64 offset, u32 *run)
+{
+	u32 page_size, in_page;
+
+	if (unlikely(mr->layout != RXE_LAYOUT_PAGES))
+		return rxe_mr_map_slow(mr, offset, run);
+
+	page_size = 1U << mr->page_shift;
+	in_page = offset & (page_size - 1);
+	*run = page_size - in_page;
+	return mr->pages[offset >> mr->page_shift] + in_page;
+}
+
+struct rxe_mr *rxe_mr_create_user(struct ib_pd *pd, u64 start, u64 length, u64 iova, u32 access);
+struct rxe_mr *rxe_mr_create_dma(struct ib_pd *pd, u32 access);
+struct rxe_mr *rxe_mr_create_fast(struct ib_pd *pd, enum rxe_layout layout, u32 capacity);
+int rxe_mr_change(struct rxe_mr *mr, const struct ib_pd *pd, u32 access);
+int rxe_mr_destroy(struct rxe_mr *mr);
+
+int rxe_mr_map_sg(struct rxe_mr *mr, struct scatterlist *list, int count, unsigned int *skip);
+enum rxe_reason rxe_mr_register(u32 value, const struct ib_pd *pd, u32 access);
+
+#endif

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/hashtable.h>
+#include <net/addrconf.h>
+#include <net/l3mdev.h>
+#include <rdma/ib_addr.h>
+#include <rdma/ib_cache.h>
+
+#include "net/endpoint.h"
+#include "net/gid.h"
+
+#define DEFAULT_HOP_LIMIT 64
+
+static DEFINE_READ_MOSTLY_HASHTABLE(gids, 10);
+static DEFINE_SPINLOCK(gids_lock);
+
+static u32 hash_of(const struct net *net, const struct in6_addr *address)
+{
+	return ipv6_addr_hash(address) ^ hash32_ptr(net);
+}
+
+#define for_each_gid(gid, in_net, with_address, with_v1)				\
+	hash_for_each_possible_rcu(gids, gid, node, hash_of(in_net, with_address))	\
+		if ((gid)->net != (in_net) || (gid)->v1 != (with_v1) ||			\
+		    !ipv6_addr_equal(&(gid)->address, with_address)) {} else
+
+struct rxe_local_gid *rxe_gid_add(struct rxe_port *port, const struct ib_gid_attr *attr)
+{
+	struct rxe_local_gid *gid = kzalloc(sizeof(*gid), GFP_KERNEL);
+	struct rxe_endpoint *endpoint;
+
+	if (!gid)
+		return ERR_PTR(-ENOMEM);
+
+	gid->netdev = rcu_dereference_protected(attr->ndev, true);
+	gid->net = dev_net(gid->netdev);
+	endpoint = rxe_endpoint_get(gid->net);
+	if (IS_ERR(endpoint)) {
+		kfree(gid);
+		return ERR_CAST(endpoint);
+	}
+
+	memcpy(&gid->address, &attr->gid, sizeof(gid->address));
+	gid->ifindex = gid->netdev->ifindex;
+	gid->vlan_id = RXE_NO_VLAN;
+	rdma_read_gid_l2_fields(attr, &gid->vlan_id, NULL);
+	gid->v1 = attr->gid_type != IB_GID_TYPE_ROCE_UDP_ENCAP;
+	gid->port = port;
+	gid->endpoint = endpoint;
+
+	spin_lock(&gids_lock);
+	hash_add_rcu(gids, &gid->node, hash_of(gid->net, &gid->address));
+	spin_unlock(&gids_lock);
+	return gid;
+}
+
+void rxe_gid_del(struct rxe_local_gid *gid)
+{
+	spin_lock(&gids_lock);
+	hash_del_rcu(&gid->node);
+	spin_unlock(&gids_lock);
+
+	rxe_endpoint_put(gid->endpoint);
+	kfree_rcu(gid, rcu);
+}
+
+/* NULL while the address is away. Otherwise the path's namespace and netdev are there too. */
+const struct rxe_local_gid *rxe_gid_of_source(const struct rxe_path *path)
+{
+	const struct rxe_local_gid *gid;
+
+	for_each_gid(gid, path->net, &path->envelope.saddr, path->envelope.network == RXE_ROCE_V1)
+		if (gid->ifindex == path->ifindex && dev_net(gid->netdev) == gid->net)
+			return gid;
+	return NULL;
+}
+
+/*
+ * The GID that a packet is for, if it came in by @ifindex, in the VRF with index @vrf. As in IP, an
+ * address that is not link-local may be reached through any interface of its VRF. Where a port on
+ * a VLAN and a port on its parent both have the GID, the nearer one gets the packet.
+ */
+const struct rxe_local_gid *rxe_gid_of_destination(const struct rxe_path *path, int ifindex, int vrf)
+{
+	const struct in6_addr *address = &path->envelope.daddr;
+	const struct rxe_local_gid *gid, *best = NULL;
+
+	for_each_gid(gid, path->net, address, path->envelope.network == RXE_ROCE_V1) {
+		if (gid->ifindex == ifindex) {
+			if (gid->netdev == gid->port->netdev)
+				return gid;
+			best = gid;
+		} else if (!best && !rdma_link_local_addr((struct in6_addr *)address) &&
+			   l3mdev_master_ifindex_rcu(gid->netdev) == vrf) {
+			best = gid;
+		}
+	}
+	return best;
+}
+
+/* The destination's GID, for a path whose route is local. @net is the path's, known to be alive. */
+const struct rxe_local_gid *rxe_gid_of_local_peer(const struct rxe_path *path, struct net *net)
+{
+	struct net_device *netdev = dev_get_by_index_rcu(net, path->ifindex);
+
+	if (!netdev)
+		return NULL;
+	return rxe_gid_of_destination(path, path->ifindex, l3mdev_master_ifindex_rcu(netdev));
+}
+
+/* Whether @port has this GID, on the same netdev. */
+bool rxe_gid_shared_with(const struct rxe_local_gid *gid, const struct rxe_port *port)
+{
+	const struct rxe_local_gid *twin;
+
+	if (gid->port == port)
+		return true;
+
+	for_each_gid(twin, gid->net, &gid->address, gid->v1)
+		if (twin->port == port && twin->netdev == gid->netdev)
+			return true;
+	return false;
+}
+
+/* Does not sleep. The source port is left 0 unless the flow label sets it. */
+int rxe_path_init(struct rxe_path *path, const struct rdma_ah_attr *attr)
+{
+	static atomic64_t last_id;
+	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+	struct rxe_envelope *envelope = &path->envelope;
+	struct net_device *netdev;
+
+	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH) || !grh->sgid_attr)
+		return -EINVAL;
+
+	memset(path, 0, sizeof(*path));
+	memcpy(&envelope->saddr, &grh->sgid_attr->gid, sizeof(envelope->saddr));
+	memcpy(&envelope->daddr, &grh->dgid, sizeof(envelope->daddr));
+	if (grh->sgid_attr->gid_type != IB_GID_TYPE_ROCE_UDP_ENCAP)
+		envelope->network = RXE_ROCE_V1;
+	else
+		envelope->network = ipv6_addr_v4mapped(&envelope->daddr) ? RXE_IPV4 : RXE_IPV6;
+	envelope->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
+	if (envelope->flow_label)
+		envelope->source_port = rdma_flow_label_to_udp_sport(envelope->flow_label);
+	envelope->traffic_class = grh->traffic_class;
+	envelope->hop_limit = grh->hop_limit ?: DEFAULT_HOP_LIMIT;
+
+	path->service_level = rdma_ah_get_sl(attr);
+	memcpy(path->dmac, attr->roce.dmac, ETH_ALEN);
+	path->id = atomic64_inc_return(&last_id);
+
+	rcu_read_lock();
+	netdev = rdma_read_gid_attr_ndev_rcu(grh->sgid_attr);
+	if (!IS_ERR(netdev)) {
+		path->net = dev_net(netdev);
+		path->ifindex = netdev->ifindex;
+	}
+	rcu_read_unlock();
+	return PTR_ERR_OR_ZERO(netdev);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The GIDs of all ports, by namespace and address. A GID may belong to a VLAN or a macvlan above
+ * the port's netdev, even in another namespace, and it keeps that namespace's endpoint open.
+ * Lookups need the RCU read lock.
+ */
+#ifndef RXE_NET_GID_H
+#define RXE_NET_GID_H
+
+#include <rdma/ib_verbs.h>
+
+#include "net/path.h"
+#include "net/port.h"
+
+struct rxe_local_gid {
+	struct hlist_node node;
+	struct in6_addr address;
+	struct net *net;
+	struct net_device *netdev;	/* the core holds it for as long as we do */
+	int ifindex;
+	u16 vlan_id;
+	bool v1;
+	struct rxe_port *port;
+	struct rxe_endpoint *endpoint;
+	struct rcu_head rcu;
+};
+
+struct rxe_local_gid *rxe_gid_add(struct rxe_port *port, const struct ib_gid_attr *attr);
+void rxe_gid_del(struct rxe_local_gid *gid);
+
+const struct rxe_local_gid *rxe_gid_of_source(const struct rxe_path *path);
+const struct rxe_local_gid *rxe_gid_of_destination(const struct rxe_path *path, int ifindex, int vrf);
+const struct rxe_local_gid *rxe_gid_of_local_peer(const struct rxe_path *path, struct net *net);
+bool rxe_gid_shared_with(const struct rxe_local_gid *gid, const struct rxe_port *port);
+
+int rxe_path_init(struct rxe_path *path, const struct rdma_ah_attr *attr);
+
+#endif

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/if_vlan.h>
+#include <net/ip.h>
+#include <net/l3mdev.h>
+#include <net/route.h>
+#include <net/xfrm.h>
+#include <rdma/ib_addr.h>
+
+#include "compat.h"
+#include "net/arrival.h"
+#include "net/gid.h"
+#include "net/input.h"
+
+/* Behind a VRF, skb->dev is the VRF, and behind lo it is lo. */
+static int ingress_index(const struct sk_buff *skb, enum rxe_network network)
+{
+	if (network == RXE_IPV4)
+		return inet_sdif(skb) ?: inet_iif(skb);
+	return network == RXE_IPV6 ? inet6_sdif(skb) ?: inet6_iif(skb) : skb->dev->ifindex;
+}
+
+/* Multicast, or a packet for an address that is no GID, which the ports there count as a drop. */
+static void deliver_by_netdev(struct rxe_arrival *arrival, struct net *net, int ifindex)
+{
+	struct net_device *netdev = dev_get_by_index_rcu(net, ifindex);
+	struct rxe_port *port;
+
+	if (!netdev)
+		return;
+
+	arrival->origin.ifindex = ifindex;
+	arrival->origin.vlan_id = is_vlan_dev(netdev) ? vlan_dev_vlan_id(netdev) : RXE_NO_VLAN;
+	rxe_for_each_port_under(port, netdev) {
+		if (arrival->origin.envelope.network == RXE_ROCE_V1 && !port->roce_v1)
+			continue;
+		arrival->port = port;
+		rxe_arrival_rewind(arrival);
+		port->deliver(arrival);
+	}
+}
+
+/* Consumes the skb. */
+static void deliver(struct rxe_arrival *arrival, struct sk_buff *skb)
+{
+	struct rxe_path *origin = &arrival->origin;
+	int ifindex = ingress_index(skb, origin->envelope.network);
+	struct net *net = dev_net(skb->dev);
+
+	origin->net = net;
+	origin->service_level = skb->priority & 7;
+	arrival->gid = rxe_gid_of_destination(origin, ifindex, l3mdev_master_ifindex_rcu(skb->dev));
+	if (likely(arrival->gid)) {
+		origin->ifindex = arrival->gid->ifindex;
+		origin->vlan_id = arrival->gid->vlan_id;
+		arrival->port = arrival->gid->port;
+		arrival->port->deliver(arrival);
+	} else {
+		deliver_by_netdev(arrival, net, ifindex);
+	}
+	consume_skb(skb);
+}
+
+static bool is_udp(const struct sk_buff *skb, bool ipv4)
+{
+	return (ipv4 ? ip_hdr(skb)->protocol : ipv6_hdr(skb)->nexthdr) == IPPROTO_UDP;
+}
+
+/*
+ * Takes our packets ahead of UDP, trains whole. It leaves to UDP whatever is unusual. The UDP
+ * checksum is not checked: the ICRC covers the same bytes, and adapters ignore it too.
+ */
+unsigned int rxe_input_hook(void *unused, struct sk_buff *skb, const struct nf_hook_state *state)
+{
+	bool ipv4 = state->pf == NFPROTO_IPV4;
+	struct rxe_arrival arrival __uninitialized;
+
+	if (!is_udp(skb, ipv4) || !rxe_arrival_init(&arrival, skb, ipv4 ? RXE_IPV4 : RXE_IPV6))
+		return NF_ACCEPT;
+
+	/* The members of a fraglist have headers of their own, which only UDP restores. */
+	if (skb_is_gso(skb) &&
+	    (skb_shinfo(skb)->gso_type & (SKB_GSO_UDP_L4 | SKB_GSO_FRAGLIST)) != SKB_GSO_UDP_L4)
+		return NF_ACCEPT;
+	if (!xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, ipv4 ? AF_INET : AF_INET6))
+		return NF_ACCEPT;
+
+	deliver(&arrival, skb);
+	return NF_STOLEN;
+}
+
+int rxe_input_socket(struct sock *sk, struct sk_buff *skb)
+{
+	struct rxe_arrival arrival;
+
+	__skb_push(skb, -skb_network_offset(skb));
+	if (rxe_arrival_init(&arrival, skb, ip_hdr(skb)->version == 4 ? RXE_IPV4 : RXE_IPV6))
+		deliver(&arrival, skb);
+	else
+		kfree_skb_reason(skb, SKB_DROP_REASON_IP_INHDR);
+	return 0;
+}
+
+int rxe_input_frame(struct sk_buff *skb, struct net_device *netdev, struct packet_type *type,
+		    struct net_device *original)
+{
+	struct rxe_arrival arrival;
+
+	if (skb->pkt_type == PACKET_OTHERHOST || !rxe_arrival_init(&arrival, skb, RXE_ROCE_V1)) {
+		kfree_skb(skb);
+		return NET_RX_DROP;
+	}
+	deliver(&arrival, skb);
+	return NET_RX_SUCCESS;
+}

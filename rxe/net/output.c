@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <net/ip.h>
+#include <net/sch_generic.h>
+
+#include "net/output.h"
+
+/* RoCE v1 has no route that could lead back in, so a frame for this host is turned round here. */
+static int output_frame(struct sk_buff *skb, const struct rxe_path *path,
+			const struct rxe_route *route)
+{
+	skb->dev = route->netdev;
+	skb->protocol = htons(ETH_P_IBOE);
+	if (dev_hard_header(skb, skb->dev, ETH_P_IBOE, path->dmac, NULL, skb->len) < 0) {
+		kfree_skb(skb);
+		return -EINVAL;
+	}
+	if (!route->local)
+		return dev_queue_xmit(skb);
+
+	skb_reset_mac_header(skb);
+	__skb_pull(skb, skb_network_offset(skb));
+	skb_orphan(skb);
+	return netif_rx(skb) == NET_RX_SUCCESS ? NET_XMIT_SUCCESS : -ENOBUFS;
+}
+
+/* A qdisc takes all of an skb or none of it. Without one, part of a train may have left. */
+static bool has_qdisc(struct net_device *netdev)
+{
+	return rcu_dereference_bh(netdev_get_tx_queue(netdev, 0)->qdisc)->enqueue;
+}
+
+/*
+ * Consumes the skb, which begins at its envelope. RXE_R_TX_QUEUE_FULL means that nothing has left
+ * and that a later try may do better. The tunnel helpers are no use here: they choose the IP ID.
+ */
+enum rxe_reason rxe_output(struct sk_buff *skb, struct rxe_sender *sender,
+			   const struct rxe_path *path, const struct rxe_route *route)
+{
+	int result;
+
+	skb->priority = path->service_level;
+	skb_set_owner_w(skb, sender->sk);
+
+	if (path->envelope.network == RXE_ROCE_V1) {
+		result = output_frame(skb, path, route);
+	} else {
+		skb_dst_set_noref(skb, route->dst);
+		if (path->envelope.network == RXE_IPV4)
+			result = ip_local_out(route->net, sender->sk, skb);
+		else
+			result = ip6_local_out(route->net, sender->sk, skb);
+	}
+
+	if (likely(!net_xmit_eval(result)))
+		return RXE_OK;
+	if (result == NET_XMIT_DROP && netif_carrier_ok(route->netdev) && has_qdisc(route->netdev))
+		return RXE_R_TX_QUEUE_FULL;
+	return RXE_R_TX_DROPPED;
+}

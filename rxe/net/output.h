@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Hands a finished skb to the stack. */
+#ifndef RXE_NET_OUTPUT_H
+#define RXE_NET_OUTPUT_H
+
+#include "base/reason.h"
+#include "net/sender.h"
+
+enum rxe_reason rxe_output(struct sk_buff *skb, struct rxe_sender *sender,
+			   const struct rxe_path *path, const struct rxe_route *route);
+
+#endif

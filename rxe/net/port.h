@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A device as the network sees it: a netdev, its settings, and where its packets go. */
+#ifndef RXE_NET_PORT_H
+#define RXE_NET_PORT_H
+
+#include <linux/netdevice.h>
+
+struct rxe_arrival;
+struct rxe_endpoint;
+
+/* Called with bottom halves off, under the RCU read lock. */
+typedef void rxe_deliver_fn(struct rxe_arrival *arrival);
+
+/* They may change under traffic. */
+struct rxe_settings {
+	bool direct;
+	bool trains;
+	bool ecn;
+};
+
+struct rxe_port {
+	struct net_device *netdev;
+	struct rxe_settings settings;
+	bool roce_v1;
+	rxe_deliver_fn *deliver;
+	struct rxe_endpoint *endpoint;
+	struct list_head node;
+};
+
+static inline bool rxe_port_direct(const struct rxe_port *port)
+{
+	return READ_ONCE(port->settings.direct);
+}
+
+int rxe_port_open(struct rxe_port *port, struct net_device *netdev, rxe_deliver_fn *deliver);
+void rxe_port_close(struct rxe_port *port);
+struct rxe_port *rxe_port_next_under(struct rxe_port *port, struct net_device *netdev);
+
+/* The ports on @netdev or on a netdev below it. The caller holds the RCU read lock. */
+#define rxe_for_each_port_under(port, netdev) \
+	for (port = NULL; (port = rxe_port_next_under(port, netdev));)
+
+#endif

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A train is one skb of packets with consecutive PSNs and one size, of which the last may be
+ * shorter. UDP segmentation, in the NIC or the stack, counts the IPv4 ID up from the first
+ * packet's. We make that the PSN, so each packet's ICRC is known beforehand. A train of one is a
+ * plain packet.
+ *
+ * From rxe_train_open() to rxe_train_send() bottom halves are off and the RCU read lock is held.
+ */
+#ifndef RXE_NET_TRAIN_H
+#define RXE_NET_TRAIN_H
+
+#include "mem/copy.h"
+#include "net/sender.h"
+#include "wire/icrc.h"
+#include "wire/packet.h"
+
+struct rxe_train {
+	struct rxe_sender *sender;
+	const struct rxe_path *path;
+	struct rxe_route route;
+	bool ecn;		/* mark the packets as capable; false unless the caller sets it */
+
+	struct sk_buff *skb;
+	u32 first_psn;
+	u32 count;
+	u32 bytes;
+	u32 segment_size;
+	u32 max_count;
+	u32 max_bytes;
+	struct rxe_icrc icrc;
+};
+
+void rxe_train_open(struct rxe_train *train, struct rxe_sender *sender,
+		    const struct rxe_path *path, bool plain);
+bool rxe_train_add(struct rxe_train *train, const struct rxe_packet *packet, struct rxe_view *from);
+enum rxe_reason rxe_train_send(struct rxe_train *train);
+
+static inline bool rxe_train_full(const struct rxe_train *train)
+{
+	return train->count >= train->max_count;
+}
+
+static inline bool rxe_train_fits(const struct rxe_train *train, const struct rxe_packet *packet)
+{
+	u32 size = rxe_packet_size(packet);
+
+	return !train->count ||
+	       (!rxe_train_full(train) && packet->psn == train->first_psn + train->count &&
+		size <= train->segment_size && train->bytes + size <= train->max_bytes);
+}
+
+/* Whether the netdev splits the train, so that the stack need not. */
+static inline bool rxe_train_offloaded(const struct rxe_train *train)
+{
+	return net_gso_ok(train->route.netdev->features, SKB_GSO_UDP_L4);
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Where the payload of a packet is. The protocol does not care which of the three it is. */
+#ifndef RXE_PROTO_SOURCE_H
+#define RXE_PROTO_SOURCE_H
+
+#include <linux/skbuff.h>
+
+#include "mem/copy.h"
+#include "net/path.h"
+
+struct rxe_source {
+	const struct rxe_path *origin;
+	const u8 *data;			/* contiguous bytes; else */
+	struct rxe_view *view;		/* the sender's memory, on the direct path; else */
+	const struct sk_buff *skb;	/* fragments, from offset on */
+	u32 offset;
+	u16 id;				/* the packet's IPv4 ID */
+};
+
+/* Both consume what they copy. */
+void rxe_source_read(struct rxe_source *source, void *to, u32 length);
+void rxe_source_copy(struct rxe_source *source, struct rxe_view *to, u32 length);
+
+#endif

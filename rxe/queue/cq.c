@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <rdma/ib_user_verbs.h>
+
+#include "queue/cq.h"
+
+size_t rxe_cq_slot_size(const struct rxe_cq *cq)
+{
+	return cq->user ? sizeof(struct ib_uverbs_wc) : sizeof(struct ib_wc);
+}
+
+static void call_handler(struct rxe_cq *cq)
+{
+	if (cq->ibcq.comp_handler)
+		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
+}
+
+/* A kernel client's handler may not run inside a verb, nor twice at once. */
+static void notify_client(struct tasklet_struct *tasklet)
+{
+	call_handler(container_of(tasklet, struct rxe_cq, notifier));
+}
+
+int rxe_cq_init(struct rxe_cq *cq, u32 entries, bool user)
+{
+	int err;
+
+	cq->user = user;
+	spin_lock_init(&cq->lock);
+	tasklet_setup(&cq->notifier, notify_client);
+	rxe_events_init(&cq->events, &cq->ibcq, user);
+	err = rxe_ring_init(&cq->ring, entries, rxe_cq_slot_size(cq));
+	cq->ibcq.cqe = rxe_ring_capacity(&cq->ring);
+	return err;
+}
+
+/* No QP uses it any more. */
+void rxe_cq_destroy(struct rxe_cq *cq)
+{
+	tasklet_kill(&cq->notifier);
+	rxe_events_destroy(&cq->events);
+	rxe_ring_destroy(&cq->ring);
+}
+
+/* Moves the completions to @ring and leaves the old ring there. Fails if they do not fit. */
+int rxe_cq_swap_ring(struct rxe_cq *cq, struct rxe_ring *ring, u32 entries)
+{
+	int count;
+
+	spin_lock_irq(&cq->lock);
+	count = rxe_ring_move(ring, &cq->ring, rxe_ring_consumer(&cq->ring), cq->ring.index,
+			      entries);
+	if (count >= 0) {
+		ring->index = count;
+		swap(cq->ring, *ring);
+		cq->ibcq.cqe = rxe_ring_capacity(&cq->ring);
+	}
+	spin_unlock_irq(&cq->lock);
+	return min(count, 0);
+}
+
+static void write_for_program(struct ib_uverbs_wc *slot, const struct ib_wc *wc)
+{
+	*slot = (struct ib_uverbs_wc) {
+		.wr_id = wc->wr_id,
+		.status = wc->status,
+		.opcode = wc->opcode,
+		.vendor_err = wc->vendor_err,
+		.byte_len = wc->byte_len,
+		.ex.imm_data = wc->ex.imm_data,
+		.qp_num = wc->qp->qp_num,
+		.src_qp = wc->src_qp,
+		.wc_flags = wc->wc_flags,
+		.sl = wc->sl,
+		.port_num = wc->port_num,
+	};
+}
+
+/* Returns false if the CQ has overflowed, now or earlier, which is final (IBA 11.6.3.2). */
+bool rxe_cq_post(struct rxe_cq *cq, const struct ib_wc *wc, bool solicited)
+{
+	struct rxe_ring *ring = &cq->ring;
+	unsigned long flags;
+	bool notify;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	if (unlikely(cq->overflowed || rxe_ring_full(ring, ring->index))) {
+		notify = !cq->overflowed;
+		cq->overflowed = true;
+		spin_unlock_irqrestore(&cq->lock, flags);
+		if (notify)
+			rxe_events_raise(&cq->events, IB_EVENT_CQ_ERR);
+		return false;
+	}
+
+	if (cq->user)
+		write_for_program(rxe_ring_slot(ring, ring->index), wc);
+	else
+		*(struct ib_wc *)rxe_ring_slot(ring, ring->index) = *wc;
+	ring->index = (ring->index + 1) & ring->mask;
+	rxe_ring_set_producer(ring, ring->index);
+
+	notify = cq->armed && (cq->armed & IB_CQ_NEXT_COMP || solicited || wc->status);
+	if (notify)
+		cq->armed = 0;
+	spin_unlock_irqrestore(&cq->lock, flags);
+
+	if (notify && cq->user)
+		call_handler(cq);
+	else if (notify)
+		tasklet_schedule(&cq->notifier);
+	return true;
+}
+
+/* A program polls the ring itself. */
+int rxe_cq_poll(struct ib_cq *ibcq, int wanted, struct ib_wc *wc)
+{
+	struct rxe_cq *cq = to_rxe_cq(ibcq);
+	struct rxe_ring *ring = &cq->ring;
+	unsigned long flags;
+	int i, count;
+	u32 first;
+
+	if (cq->user)
+		return -EINVAL;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	first = rxe_ring_consumer(ring);
+	count = min_t(int, max(wanted, 0), rxe_ring_count(ring, first, ring->index));
+	for (i = 0; i < count; i++)
+		wc[i] = *(struct ib_wc *)rxe_ring_slot(ring, first + i);
+	rxe_ring_set_consumer(ring, first + count);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return count;
+}
+
+int rxe_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+{
+	struct rxe_cq *cq = to_rxe_cq(ibcq);
+	unsigned long irq_flags;
+	bool missed;
+
+	spin_lock_irqsave(&cq->lock, irq_flags);
+	cq->armed |= flags & IB_CQ_SOLICITED_MASK;
+	missed = rxe_ring_consumer(&cq->ring) != cq->ring.index;
+	spin_unlock_irqrestore(&cq->lock, irq_flags);
+	return missed && flags & IB_CQ_REPORT_MISSED_EVENTS;
+}

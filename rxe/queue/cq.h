@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Completion queues. Every function but init, resize and destroy works in any context. */
+#ifndef RXE_QUEUE_CQ_H
+#define RXE_QUEUE_CQ_H
+
+#include <linux/interrupt.h>
+#include <rdma/ib_verbs.h>
+
+#include "base/ring.h"
+#include "queue/event.h"
+
+struct rxe_cq {
+	struct ib_cq ibcq;
+	spinlock_t lock;	/* protects the ring, armed and overflowed */
+	struct rxe_ring ring;
+	u8 armed;		/* IB_CQ_SOLICITED, IB_CQ_NEXT_COMP or both */
+	bool overflowed;
+	bool user;
+	struct tasklet_struct notifier;
+	struct rxe_events events;
+};
+
+static inline struct rxe_cq *to_rxe_cq(struct ib_cq *ibcq)
+{
+	return container_of(ibcq, struct rxe_cq, ibcq);
+}
+
+int rxe_cq_init(struct rxe_cq *cq, u32 entries, bool user);
+void rxe_cq_destroy(struct rxe_cq *cq);
+int rxe_cq_swap_ring(struct rxe_cq *cq, struct rxe_ring *ring, u32 entries);
+size_t rxe_cq_slot_size(const struct rxe_cq *cq);
+
+bool rxe_cq_post(struct rxe_cq *cq, const struct ib_wc *wc, bool solicited);
+int rxe_cq_poll(struct ib_cq *ibcq, int wanted, struct ib_wc *wc);
+int rxe_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+
+#endif

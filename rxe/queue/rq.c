@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "queue/rq.h"
+
+size_t rxe_rq_slot_size(const struct rxe_rq *rq)
+{
+	return sizeof(struct rxe_recv_wqe) + rq->max_sge * sizeof(struct rxe_sge);
+}
+
+int rxe_rq_init(struct rxe_rq *rq, const struct ib_pd *pd, u32 entries, u32 max_sge, bool user)
+{
+	rq->pd = pd;
+	rq->max_sge = max(max_sge, 1U);
+	rq->user = user;
+	spin_lock_init(&rq->lock);
+	return rxe_ring_init(&rq->ring, entries, rxe_rq_slot_size(rq));
+}
+
+/* Moves an SRQ's receives to @ring and leaves the old ring there. Fails if they do not fit. */
+int rxe_rq_swap_ring(struct rxe_rq *rq, struct rxe_ring *ring, u32 entries)
+{
+	int count;
+
+	spin_lock_irq(&rq->lock);
+	count = rxe_ring_move(ring, &rq->ring, rq->ring.index, rxe_ring_producer(&rq->ring),
+			      entries);
+	if (count >= 0)
+		swap(rq->ring, *ring);
+	spin_unlock_irq(&rq->lock);
+	return min(count, 0);
+}
+
+static int post_one(struct rxe_rq *rq, const struct ib_recv_wr *wr)
+{
+	u32 producer = rxe_ring_producer(&rq->ring);
+	struct rxe_recv_wqe *slot = rxe_ring_slot(&rq->ring, producer);
+
+	if (rq->user || wr->num_sge < 0 || wr->num_sge > rq->max_sge)
+		return -EINVAL;
+	if (rxe_ring_full(&rq->ring, producer))
+		return -ENOMEM;
+
+	slot->wr_id = wr->wr_id;
+	slot->dma.num_sge = wr->num_sge;
+	memcpy(slot->dma.sge, wr->sg_list, wr->num_sge * sizeof(*slot->dma.sge));
+	rxe_ring_set_producer(&rq->ring, producer + 1);
+	return 0;
+}
+
+/* Does for a kernel client what the provider does for a program. */
+int rxe_rq_post(struct rxe_rq *rq, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr)
+{
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&rq->lock, flags);
+	for (; wr; wr = wr->next) {
+		err = post_one(rq, wr);
+		if (err) {
+			*bad_wr = wr;
+			break;
+		}
+	}
+	spin_unlock_irqrestore(&rq->lock, flags);
+	return err;
+}
+
+static __always_inline enum rxe_reason take(struct rxe_rq *rq, struct rxe_rwr *wr,
+					    u32 datagram_length)
+{
+	enum rxe_reason reason;
+
+	if (rxe_ring_producer(&rq->ring) == rq->ring.index)
+		return RXE_R_RX_NO_RECEIVE;
+
+	reason = rxe_rwr_decode(wr, rxe_ring_slot(&rq->ring, rq->ring.index), rq->pd, rq->max_sge);
+	if (!reason && wr->sg.length < datagram_length)
+		return RXE_R_RX_DATAGRAM_TOO_LONG;
+	rxe_ring_consume(&rq->ring);
+	return reason;
+}
+
+/*
+ * Copies the oldest receive to @wr. It is off the queue after RXE_OK and RXE_R_WR_MALFORMED. One
+ * that is too short for a datagram stays, since any stranger can send a datagram.
+ */
+enum rxe_reason rxe_rq_take(struct rxe_rq *rq, struct rxe_rwr *wr, u32 datagram_length)
+{
+	enum rxe_reason reason;
+	unsigned long flags;
+	bool low;
+
+	if (!rq->shared)
+		return take(rq, wr, datagram_length);
+
+	spin_lock_irqsave(&rq->lock, flags);
+	reason = take(rq, wr, datagram_length);
+	low = rxe_ring_count(&rq->ring, rq->ring.index, rxe_ring_producer(&rq->ring)) < rq->limit;
+	if (low)
+		rq->limit = 0;
+	spin_unlock_irqrestore(&rq->lock, flags);
+
+	if (low)
+		rxe_events_raise(rq->shared, IB_EVENT_SRQ_LIMIT_REACHED);
+	return reason;
+}

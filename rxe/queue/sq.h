@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A send queue: the ring, and the copies of those requests that the requester has begun with. A
+ * slot stays taken until its request is retired. All but rxe_sq_post() is for the engine's owner.
+ */
+#ifndef RXE_QUEUE_SQ_H
+#define RXE_QUEUE_SQ_H
+
+#include "base/ring.h"
+#include "queue/wr.h"
+
+struct rxe_sq {
+	struct rxe_ring ring;
+	struct rxe_send_limits limits;
+	struct list_head fetched;	/* oldest first */
+	u32 fetched_count;
+	spinlock_t post_lock;		/* among a kernel client's posts */
+	struct rxe_swr *spare;
+};
+
+int rxe_sq_init(struct rxe_sq *sq, const struct ib_qp_init_attr *attr, const struct ib_pd *pd,
+		bool user);
+void rxe_sq_destroy(struct rxe_sq *sq);
+void rxe_sq_reset(struct rxe_sq *sq);
+
+int rxe_sq_post(struct rxe_sq *sq, const struct ib_send_wr *wr, u32 ah, bool flushing);
+struct rxe_swr *rxe_sq_fetch(struct rxe_sq *sq);
+void rxe_sq_retire(struct rxe_sq *sq, struct rxe_swr *wr);
+u64 rxe_sq_retire_unfetched(struct rxe_sq *sq);
+
+static inline bool rxe_sq_has_unfetched(const struct rxe_sq *sq)
+{
+	return rxe_ring_count(&sq->ring, sq->ring.index, rxe_ring_producer(&sq->ring)) >
+	       sq->fetched_count;
+}
+
+static inline struct rxe_swr *rxe_sq_oldest(struct rxe_sq *sq)
+{
+	return list_first_entry_or_null(&sq->fetched, struct rxe_swr, node);
+}
+
+static inline struct rxe_swr *rxe_sq_after(struct rxe_sq *sq, struct rxe_swr *wr)
+{
+	return list_is_last(&wr->node, &sq->fetched) ? NULL : list_next_entry(wr, node);
+}
+
+#endif

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "verbs/ah.h"
+#include "verbs/context.h"
+#include "verbs/device.h"
+
+/* A copy for the query verbs, without the reference to the GID. */
+void rxe_ah_attr_keep(struct rdma_ah_attr *kept, const struct rdma_ah_attr *attr)
+{
+	*kept = *attr;
+	kept->grh.sgid_attr = NULL;
+}
+
+static int rxe_destroy_ah(struct ib_ah *ibah, u32 flags)
+{
+	struct rxe_ah *ah = to_rxe_ah(ibah);
+
+	rxe_address_destroy(ah->address);
+	rxe_quota_return(ibah->device, RXE_OBJECT_AH, ah->user);
+	return 0;
+}
+
+static int rxe_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
+{
+	struct rxe_create_ah_resp response = {};
+	struct rxe_ah *ah = to_rxe_ah(ibah);
+	int err;
+
+	ah->user = udata;
+	err = rxe_quota_take(ibah->device, RXE_OBJECT_AH, ah->user);
+	if (err)
+		return err;
+
+	ah->address = rxe_address_create(ibah->pd, init->ah_attr,
+					 init->flags & RDMA_CREATE_AH_SLEEPABLE);
+	if (IS_ERR(ah->address)) {
+		rxe_quota_return(ibah->device, RXE_OBJECT_AH, ah->user);
+		return PTR_ERR(ah->address);
+	}
+
+	rxe_ah_attr_keep(&ah->attr, init->ah_attr);
+	response.ah_num = ah->address->number;
+	err = rxe_respond(udata, &response, sizeof(response));
+	if (err)
+		rxe_destroy_ah(ibah, 0);
+	return err;
+}
+
+static int rxe_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
+{
+	*attr = to_rxe_ah(ibah)->attr;
+	return 0;
+}
+
+const struct ib_device_ops rxe_ah_ops = {
+	.create_ah = rxe_create_ah,
+	.create_user_ah = rxe_create_ah,
+	.destroy_ah = rxe_destroy_ah,
+	.query_ah = rxe_query_ah,
+	INIT_RDMA_OBJ_SIZE(ib_ah, rxe_ah, ibah),
+};

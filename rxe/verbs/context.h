@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A program's open device, and its protection domains. */
+#ifndef RXE_VERBS_CONTEXT_H
+#define RXE_VERBS_CONTEXT_H
+
+#include <rdma/ib_verbs.h>
+#include <rdma/uverbs_ioctl.h>
+
+#include "base/ring.h"
+
+struct rxe_context {
+	struct ib_ucontext ibcontext;
+	struct mutex lock;	/* keeps a ring as it is while it is being mapped */
+	struct xarray rings;
+};
+
+struct rxe_pd {
+	struct ib_pd ibpd;
+	bool user;
+};
+
+extern const struct ib_device_ops rxe_context_ops;
+
+/* NULL for a kernel client. */
+static inline struct rxe_context *rxe_context_of(struct ib_udata *udata)
+{
+	return udata ? rdma_udata_to_drv_context(udata, struct rxe_context, ibcontext) : NULL;
+}
+
+int rxe_context_share(struct rxe_context *context, struct rxe_ring *ring, struct mminfo *info);
+void rxe_context_unshare(struct rxe_context *context, struct rxe_ring *ring);
+struct mminfo rxe_context_mminfo(const struct rxe_ring *ring);
+int rxe_respond(struct ib_udata *udata, const void *response, size_t size);
+
+#endif

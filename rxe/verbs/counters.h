@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The counters of "rdma statistic": the port's, and sets that QPs are bound to. */
+#ifndef RXE_VERBS_COUNTERS_H
+#define RXE_VERBS_COUNTERS_H
+
+#include <rdma/ib_verbs.h>
+
+extern const struct ib_device_ops rxe_counter_ops;
+
+void rxe_counters_init(void);
+
+#endif

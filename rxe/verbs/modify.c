@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <rdma/ib_addr.h>
+
+#include "net/gid.h"
+#include "proto/report.h"
+#include "verbs/ah.h"
+#include "verbs/modify.h"
+#include "verbs/qp.h"
+
+#define MAX_RETRY	7
+#define MAX_TIMER_CODE	31
+
+/* All that can fail is done before the QP is touched, so a modify happens whole or not at all. */
+struct change {
+	const struct ib_qp_attr *attr;
+	int mask;
+	struct rxe_path path;
+	struct rxe_awaited *awaited;
+	struct rxe_saved_atomic *saved;
+};
+
+static bool values_are_valid(const struct ib_qp_attr *attr, int mask)
+{
+	return !((mask & IB_QP_STATE && attr->qp_state > IB_QPS_ERR) ||
+		 (mask & IB_QP_PORT && attr->port_num != RXE_PORT) ||
+		 (mask & IB_QP_PKEY_INDEX && attr->pkey_index) ||
+		 (mask & IB_QP_PATH_MTU && ib_mtu_enum_to_int(attr->path_mtu) < 0) ||
+		 (mask & IB_QP_DEST_QPN && attr->dest_qp_num > RXE_QPN_MASK) ||
+		 (mask & IB_QP_TIMEOUT && attr->timeout > MAX_TIMER_CODE) ||
+		 (mask & IB_QP_MIN_RNR_TIMER && attr->min_rnr_timer > MAX_TIMER_CODE) ||
+		 (mask & IB_QP_RETRY_CNT && attr->retry_cnt > MAX_RETRY) ||
+		 (mask & IB_QP_RNR_RETRY && attr->rnr_retry > MAX_RETRY) ||
+		 (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > RXE_MAX_RD_ATOMIC) ||
+		 (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic > RXE_MAX_RD_ATOMIC) ||
+		 (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED));
+}
+
+static u32 awaited_slots(const struct ib_qp_attr *attr)
+{
+	return roundup_pow_of_two(attr->max_rd_atomic ?: 1);
+}
+
+static int prepare(struct change *change)
+{
+	const struct ib_qp_attr *attr = change->attr;
+
+	if (change->mask & ~IB_QP_ATTR_STANDARD_BITS)
+		return -EOPNOTSUPP;
+	if (!values_are_valid(attr, change->mask))
+		return -EINVAL;
+
+	if (change->mask & IB_QP_MAX_QP_RD_ATOMIC) {
+		change->awaited = kmalloc_array(awaited_slots(attr), sizeof(*change->awaited),
+						GFP_KERNEL_ACCOUNT);
+		if (!change->awaited)
+			return -ENOMEM;
+	}
+	if (change->mask & IB_QP_MAX_DEST_RD_ATOMIC) {
+		change->saved = kmalloc_array(attr->max_dest_rd_atomic, sizeof(*change->saved),
+					      GFP_KERNEL_ACCOUNT);
+		if (!change->saved)
+			return -ENOMEM;
+	}
+	return change->mask & IB_QP_AV ? rxe_path_init(&change->path, &attr->ah_attr) : 0;
+}
+
+static void set_attributes(struct rxe_qp_attr *own, const struct ib_qp_attr *attr, int mask)
+{
+	if (mask & IB_QP_ACCESS_FLAGS)
+		own->access = attr->qp_access_flags;
+	if (mask & IB_QP_QKEY)
+		own->qkey = attr->qkey;
+	if (mask & IB_QP_DEST_QPN)
+		own->dest_qpn = attr->dest_qp_num;
+	if (mask & IB_QP_PATH_MTU)
+		own->mtu_shift = ilog2(ib_mtu_enum_to_int(attr->path_mtu));
+	if (mask & IB_QP_TIMEOUT)
+		own->timeout = attr->timeout;
+	if (mask & IB_QP_RETRY_CNT)
+		own->retry_cnt = attr->retry_cnt;
+	if (mask & IB_QP_RNR_RETRY)
+		own->rnr_retry = attr->rnr_retry;
+	if (mask & IB_QP_MIN_RNR_TIMER)
+		own->min_rnr_timer = attr->min_rnr_timer;
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		own->max_rd_atomic = attr->max_rd_atomic;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		own->max_dest_rd_atomic = attr->max_dest_rd_atomic;
+}
+
+/* Leaves the arrays that it replaces in @change. */
+static void apply(struct rxe_qp *qp, struct change *change)
+{
+	const struct ib_qp_attr *attr = change->attr;
+	int mask = change->mask;
+
+	set_attributes(&qp->attr, attr, mask);
+	if (mask & IB_QP_AV) {
+		qp->path = change->path;
+		qp->sender.source_port = rdma_get_udp_sport(0, qp->qpn, qp->attr.dest_qpn);
+		rxe_ah_attr_keep(&to_rxe_ibqp(qp->ibqp)->ah_attr, &attr->ah_attr);
+	}
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC) {
+		swap(qp->req.awaited, change->awaited);
+		qp->req.awaited_mask = awaited_slots(attr) - 1;
+	}
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC) {
+		swap(qp->resp.saved, change->saved);
+		qp->resp.saved_next = 0;
+		qp->resp.saved_count = 0;
+	}
+	if (mask & IB_QP_RQ_PSN)
+		qp->resp.psn = attr->rq_psn;
+
+	if (mask & IB_QP_SQ_PSN)
+		rxe_requester_set_psn(qp, attr->sq_psn);
+	else if (mask & (IB_QP_AV | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY))
+		rxe_recovery_init(qp);
+}
+
+static int transition(struct rxe_qp *qp, struct change *change)
+{
+	const struct ib_qp_attr *attr = change->attr;
+	enum ib_qp_state from = rxe_qp_state(qp);
+	int mask = change->mask;
+	enum ib_qp_state to = mask & IB_QP_STATE ? attr->qp_state : from;
+
+	if ((mask & IB_QP_CUR_STATE && attr->cur_qp_state != from) ||
+	    !ib_modify_qp_is_ok(from, to, qp->ibqp->qp_type, mask))
+		return -EINVAL;
+	/* Attributes change only once the send queue has drained (IBA 10.3.1.5). */
+	if (qp->req.draining && to == IB_QPS_SQD && mask & ~IB_QP_STATE)
+		return -EINVAL;
+
+	/* What is left of a long flush must not be sent after all. */
+	if (from == IB_QPS_SQE && to == IB_QPS_RTS)
+		rxe_requester_flush_all(qp);
+
+	apply(qp, change);
+	if (from == IB_QPS_RTS && to == IB_QPS_SQD) {
+		qp->req.draining = true;
+		qp->attr.notify_drained = mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
+					  attr->en_sqd_async_notify;
+	} else if (to != IB_QPS_SQD) {
+		qp->req.draining = false;
+	}
+	if (to != from || to == IB_QPS_RESET)
+		rxe_qp_set_state(qp, to);
+	return 0;
+}
+
+int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	struct rxe_ibqp *handle = to_rxe_ibqp(ibqp);
+	struct change change = { .attr = attr, .mask = mask };
+	int err = prepare(&change);
+
+	if (!err) {
+		mutex_lock(&handle->lock);
+		rxe_qp_stop(handle->qp);
+		err = transition(handle->qp, &change);
+		rxe_qp_start(handle->qp);
+		mutex_unlock(&handle->lock);
+	}
+	kfree(change.awaited);
+	kfree(change.saved);
+	return err;
+}
+
+/* Fails a QP that is in use, from outside. The caller holds a reference to it, and may sleep. */
+void rxe_force_qp_error(struct rxe_qp *qp, enum rxe_reason reason)
+{
+	struct rxe_ibqp *handle = to_rxe_ibqp(qp->ibqp);
+
+	mutex_lock(&handle->lock);
+	rxe_qp_stop(qp);
+	if (rxe_qp_state(qp) != IB_QPS_RESET && rxe_qp_state(qp) != IB_QPS_ERR) {
+		local_bh_disable();
+		rxe_report(qp, reason, .fatal = true);
+		local_bh_enable();
+		rxe_qp_set_state(qp, IB_QPS_ERR);
+	}
+	rxe_qp_start(qp);
+	mutex_unlock(&handle->lock);
+}

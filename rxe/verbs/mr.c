@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <rdma/ib_umem.h>
+#include <rdma/rdma_netlink.h>
+#include <rdma/restrack.h>
+
+#include "compat.h"
+#include "mem/mr.h"
+#include "mem/odp.h"
+#include "mem/pager.h"
+#include "verbs/device.h"
+#include "verbs/mr.h"
+
+static struct ib_mr *to_ib_mr(struct rxe_mr *mr)
+{
+	return IS_ERR(mr) ? ERR_CAST(mr) : &mr->ibmr;
+}
+
+static struct ib_mr *rxe_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
+				     struct ib_udata *udata)
+{
+	int err = rxe_quota_take(pd->device, RXE_OBJECT_MR, true);
+	struct rxe_mr *mr;
+
+	if (err)
+		return ERR_PTR(err);
+
+	mr = rxe_mr_create_user(pd, start, length, iova, access);
+	if (IS_ERR(mr)) {
+		rxe_quota_return(pd->device, RXE_OBJECT_MR, true);
+		return ERR_CAST(mr);
+	}
+	mr->ibmr.iova = iova;
+	mr->ibmr.length = length;
+	return &mr->ibmr;
+}
+
+/* Returns NULL after a change in place. For a new region, the core destroys the old one. */
+static struct ib_mr *rxe_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
+				       u64 iova, int access, struct ib_pd *pd,
+				       struct ib_udata *udata)
+{
+	struct rxe_mr *mr = to_rxe_mr(ibmr);
+
+	if (atomic_read(&mr->windows))
+		return ERR_PTR(-EBUSY);
+	if (!(flags & IB_MR_REREG_ACCESS))
+		access = mr->key.access;
+	if (flags & IB_MR_REREG_TRANS)
+		return rxe_reg_user_mr(pd, start, length, iova, access, udata);
+
+	/* Pages that were pinned for reading may be shared with other processes. */
+	if ((access ^ mr->key.access) & (IB_ACCESS_ON_DEMAND | IB_ZERO_BASED) ||
+	    (mr->umem && !mr->umem->writable && ib_access_writable(access)))
+		return rxe_reg_user_mr(pd, mr->start, ibmr->length, ibmr->iova, access, udata);
+	return ERR_PTR(rxe_mr_change(mr, pd, access));
+}
+
+static struct ib_mr *rxe_get_dma_mr(struct ib_pd *pd, int access)
+{
+	return to_ib_mr(rxe_mr_create_dma(pd, access));
+}
+
+static struct ib_mr *rxe_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 entries)
+{
+	if (type != IB_MR_TYPE_MEM_REG && type != IB_MR_TYPE_SG_GAPS)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!entries || entries > RXE_MAX_FAST_REG_PAGES)
+		return ERR_PTR(-EINVAL);
+
+	return to_ib_mr(rxe_mr_create_fast(pd, type == IB_MR_TYPE_MEM_REG ? RXE_LAYOUT_PAGES :
+					   RXE_LAYOUT_EXTENTS, entries));
+}
+
+static int rxe_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *list, int count,
+			 unsigned int *skip)
+{
+	return rxe_mr_map_sg(to_rxe_mr(ibmr), list, count, skip);
+}
+
+static int rxe_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+{
+	struct rxe_mr *mr = to_rxe_mr(ibmr);
+	bool user = mr->umem || mr->layout == RXE_LAYOUT_ON_DEMAND;
+	struct ib_device *device = ibmr->device;
+	int err = rxe_mr_destroy(mr);
+
+	if (!err)
+		rxe_quota_return(device, RXE_OBJECT_MR, user);
+	return err;
+}
+
+/* A prefetch is always done on return, so the flag that asks for that changes nothing. */
+static int rxe_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice, u32 flags,
+			 struct ib_sge *list, u32 count, struct uverbs_attr_bundle *attrs)
+{
+	unsigned int how = 0;
+	int err = 0;
+	u32 i;
+
+	if (advice == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE)
+		how = RXE_ODP_WRITE;
+	else if (advice == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT)
+		how = RXE_ODP_NO_FAULT;
+	else if (advice != IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH)
+		return -EOPNOTSUPP;
+
+	for (i = 0; i < count && !err; i++)
+		err = rxe_pager_prefetch(pd, &list[i], how);
+	return err;
+}
+
+/* For "rdma statistic mr". */
+static int rxe_fill_stat_mr_entry(struct sk_buff *message, struct ib_mr *ibmr)
+{
+	struct rxe_mr *mr = to_rxe_mr(ibmr);
+	struct rxe_odp_counts counts;
+	struct nlattr *table;
+
+	if (mr->layout != RXE_LAYOUT_ON_DEMAND)
+		return 0;
+
+	rxe_odp_read_counts(mr->odp, &counts);
+	table = nla_nest_start(message, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
+	if (!table || rdma_nl_stat_hwcounter_entry(message, "page_faults", counts.faults) ||
+	    rdma_nl_stat_hwcounter_entry(message, "page_invalidations", counts.invalidations) ||
+	    rdma_nl_stat_hwcounter_entry(message, "page_prefetch", counts.prefetches)) {
+		nla_nest_cancel(message, table);
+		return -EMSGSIZE;
+	}
+	nla_nest_end(message, table);
+	return 0;
+}
+
+const struct ib_device_ops rxe_mr_ops = {
+	.reg_user_mr = rxe_reg_user_mr,
+	.rereg_user_mr = rxe_rereg_user_mr,
+	.get_dma_mr = rxe_get_dma_mr,
+	.alloc_mr = rxe_alloc_mr,
+	.map_mr_sg = rxe_map_mr_sg,
+	.dereg_mr = rxe_dereg_mr,
+	.advise_mr = rxe_advise_mr,
+	.fill_stat_mr_entry = rxe_fill_stat_mr_entry,
+};

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "proto/group.h"
+#include "verbs/context.h"
+#include "verbs/device.h"
+#include "verbs/modify.h"
+#include "verbs/post.h"
+#include "verbs/qp.h"
+#include "verbs/srq.h"
+
+static int check_init_attr(struct ib_device *device, const struct ib_qp_init_attr *attr)
+{
+	const struct ib_qp_cap *cap = &attr->cap;
+
+	if (attr->create_flags || attr->rwq_ind_tbl)
+		return -EOPNOTSUPP;
+	if (attr->qp_type != IB_QPT_RC && attr->qp_type != IB_QPT_UC &&
+	    attr->qp_type != IB_QPT_UD && attr->qp_type != IB_QPT_GSI)
+		return -EOPNOTSUPP;
+	if (attr->qp_type == IB_QPT_GSI && READ_ONCE(to_rxe_dev(device)->gsi_number))
+		return -EEXIST;
+
+	if (!attr->send_cq || !attr->recv_cq || cap->max_send_wr > RXE_MAX_WR ||
+	    cap->max_send_sge > RXE_MAX_SGE || cap->max_inline_data > RXE_MAX_INLINE)
+		return -EINVAL;
+	if (!attr->srq && (cap->max_recv_wr > RXE_MAX_WR || cap->max_recv_sge > RXE_MAX_SGE))
+		return -EINVAL;
+	return 0;
+}
+
+static struct ib_qp_cap capacities(const struct rxe_qp *qp)
+{
+	const struct rxe_sq *sq = &qp->req.sq;
+
+	return (struct ib_qp_cap) {
+		.max_send_wr = rxe_ring_capacity(&sq->ring),
+		.max_send_sge = sq->limits.max_sge,
+		.max_inline_data = sq->limits.max_inline,
+		.max_recv_wr = rxe_ring_capacity(&qp->resp.own_rq.ring),
+		.max_recv_sge = qp->resp.own_rq.max_sge,
+	};
+}
+
+static void release_qp(struct rxe_qp *qp, struct rxe_context *context)
+{
+	rxe_quota_return(&qp->dev->ibdev, RXE_OBJECT_QP, qp->user);
+	rxe_context_unshare(context, &qp->req.sq.ring);
+	rxe_context_unshare(context, &qp->resp.own_rq.ring);
+	rxe_group_detach_all(qp);
+	rxe_qp_destroy(qp);
+}
+
+static int rxe_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
+{
+	struct rxe_context *context = rxe_context_of(udata);
+	struct rxe_ibqp *handle = to_rxe_ibqp(ibqp);
+	struct rxe_create_qp_resp response = {};
+	struct rxe_qp *qp;
+	int err;
+
+	err = check_init_attr(ibqp->device, attr) ?:
+	      rxe_quota_take(ibqp->device, RXE_OBJECT_QP, context);
+	if (err)
+		return err;
+
+	mutex_init(&handle->lock);
+	qp = rxe_qp_create(ibqp, attr, attr->srq ? &to_rxe_srq(attr->srq)->rq : NULL, context);
+	if (!qp) {
+		rxe_quota_return(ibqp->device, RXE_OBJECT_QP, context);
+		return -ENOMEM;
+	}
+
+	err = rxe_context_share(context, &qp->req.sq.ring, &response.sq_mi);
+	if (!err && !attr->srq)
+		err = rxe_context_share(context, &qp->resp.own_rq.ring, &response.rq_mi);
+	err = err ?: rxe_respond(udata, &response, sizeof(response));
+	if (err) {
+		release_qp(qp, context);
+		return err;
+	}
+
+	attr->cap = capacities(qp);
+	handle->qp = qp;
+	return 0;
+}
+
+static int rxe_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct rxe_ibqp *handle = to_rxe_ibqp(ibqp);
+	struct rxe_qp *qp = handle->qp;
+
+	mutex_lock(&handle->lock);
+	handle->qp = NULL;
+	mutex_unlock(&handle->lock);
+
+	release_qp(qp, qp->user ? rxe_context_of(udata) : NULL);
+	return 0;
+}
+
+static void describe(const struct rxe_qp *qp, struct ib_qp_attr *attr)
+{
+	enum ib_qp_state state = rxe_qp_state(qp);
+
+	*attr = (struct ib_qp_attr) {
+		.qp_state = state,
+		.cur_qp_state = state,
+		.path_mtu = ib_mtu_int_to_enum(1 << qp->attr.mtu_shift),
+		.path_mig_state = IB_MIG_MIGRATED,
+		.qkey = qp->attr.qkey,
+		.rq_psn = READ_ONCE(qp->resp.psn) & RXE_PSN_MASK,
+		.sq_psn = READ_ONCE(qp->req.high) & RXE_PSN_MASK,
+		.dest_qp_num = qp->attr.dest_qpn,
+		.qp_access_flags = qp->attr.access,
+		.cap = capacities(qp),
+		.en_sqd_async_notify = qp->attr.notify_drained,
+		.sq_draining = READ_ONCE(qp->req.draining),
+		.max_rd_atomic = qp->attr.max_rd_atomic,
+		.max_dest_rd_atomic = qp->attr.max_dest_rd_atomic,
+		.min_rnr_timer = qp->attr.min_rnr_timer,
+		.port_num = RXE_PORT,
+		.timeout = qp->attr.timeout,
+		.retry_cnt = qp->attr.retry_cnt,
+		.rnr_retry = qp->attr.rnr_retry,
+	};
+}
+
+static int rxe_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			struct ib_qp_init_attr *init)
+{
+	struct rxe_ibqp *handle = to_rxe_ibqp(ibqp);
+	int err = -EINVAL;
+
+	mutex_lock(&handle->lock);
+	if (handle->qp) {
+		describe(handle->qp, attr);
+		attr->ah_attr = handle->ah_attr;
+		*init = (struct ib_qp_init_attr) {
+			.qp_context = ibqp->qp_context,
+			.send_cq = ibqp->send_cq,
+			.recv_cq = ibqp->recv_cq,
+			.srq = ibqp->srq,
+			.cap = attr->cap,
+			.sq_sig_type = handle->qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+			.qp_type = ibqp->qp_type,
+			.port_num = RXE_PORT,
+		};
+		err = 0;
+	}
+	mutex_unlock(&handle->lock);
+	return err;
+}
+
+static int rxe_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return rxe_group_attach(to_rxe_ibqp(ibqp)->qp, (struct in6_addr *)gid);
+}
+
+static int rxe_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return rxe_group_detach(to_rxe_ibqp(ibqp)->qp, (struct in6_addr *)gid);
+}
+
+const struct ib_device_ops rxe_qp_ops = {
+	.create_qp = rxe_create_qp,
+	.destroy_qp = rxe_destroy_qp,
+	.modify_qp = rxe_modify_qp,
+	.query_qp = rxe_query_qp,
+	.post_send = rxe_post_send,
+	.post_recv = rxe_post_recv,
+	.attach_mcast = rxe_attach_mcast,
+	.detach_mcast = rxe_detach_mcast,
+	INIT_RDMA_OBJ_SIZE(ib_qp, rxe_ibqp, ibqp),
+};

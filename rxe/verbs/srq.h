@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef RXE_VERBS_SRQ_H
+#define RXE_VERBS_SRQ_H
+
+#include <rdma/ib_verbs.h>
+
+#include "queue/rq.h"
+
+struct rxe_srq {
+	struct ib_srq ibsrq;
+	struct rxe_rq rq;
+	struct rxe_events events;
+	struct mutex modify_lock;	/* the core lets a program's threads modify at once */
+};
+
+static inline struct rxe_srq *to_rxe_srq(struct ib_srq *ibsrq)
+{
+	return container_of(ibsrq, struct rxe_srq, ibsrq);
+}
+
+extern const struct ib_device_ops rxe_srq_ops;
+
+#endif
