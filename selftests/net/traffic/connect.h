@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef TRAFFIC_CONNECT_H
+#define TRAFFIC_CONNECT_H
+
+#include "end.h"
+
+void connect_by_verbs(struct end *end);
+void connect_by_cm(struct end *end, bool is_server);
+
+#endif
