@@ -216,19 +216,31 @@ def test_network_the_kernels_driver_crosses_the_bridge_too(_):
     assert sum(opcode == 0x07 for _, _, opcode in bridged("--stock")) >= 5 * 6
 
 
+# With neighbours known, the programs connect over a side link and only their RDMA is lost.
+CUT_OFF = r"""
+ip neighbour add 192.0.2.2 lladdr 02:00:00:00:00:02 dev veth1
+ip -n host2 neighbour add 192.0.2.1 lladdr 02:00:00:00:00:01 dev veth2
+ip link add side up type veth peer name side netns host2
+ip address add 198.51.100.1/24 dev side
+ip -n host2 address add 198.51.100.2/24 dev side
+ip -n host2 link set side up
+ip netns exec host2 ibv_rc_pingpong -d rxe1 -g 1 > /dev/null &
+until ip netns exec host2 ss -ltn | grep -q 18515; do kill -0 $! || exit; done
+ibv_rc_pingpong -d rxe0 -g 1 198.51.100.2
+"""
+
+
 @functools.cache
 def cut_off():
-    return run(RXE_RUN, "--kernel=6.1", "--loss=100", "sh", "-c",
-               "tc -n switch -j qdisc show dev port2; exec busybox ping -qc1 -W1 host2 > /dev/null")
+    return run(RXE_RUN, "--kernel=6.1", "--loss=100", "sh", "-c", CUT_OFF)
 
 
 def test_network_loss_drops_packets(_):
-    assert json.loads(cut_off().stdout)[0]["options"]["loss-random"]["loss"] == 1
-    assert cut_off().returncode == 1, cut_off()
+    assert cut_off().returncode == 1 and b"retry counter exceeded" in cut_off().stderr, cut_off()
 
 
 def test_network_a_failure_is_explained(_):
-    assert b"rxe-run: rxectl why" in cut_off().stderr, cut_off()
+    assert b"rxe-run: rxe0 counted retransmits " in cut_off().stderr, cut_off()
 
 
 def start(folder, *options, script="echo kept > file; echo ready; exec sleep 1000"):
