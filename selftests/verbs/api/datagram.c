@@ -99,6 +99,9 @@ CASE(grh_and_payload_in_separate_buffers, EVERY_PATH)
 /* Had the first datagram arrived, it would have taken the receive of the second. */
 static void expect_dropped(const struct work *work)
 {
+	/* What the direct path cannot deliver goes as a packet, to be dropped and counted. */
+	if (!(path->kind & PACKETS))
+		path_waive();
 	receive(&b, .length = 1000);
 	post_and_await(&a, work, OK);
 	perform(&a, OK, .op = SEND, .length = 77);

@@ -10,7 +10,7 @@
 #include "check.h"
 
 bool slow_kernel, soaking;
-uint64_t seed = 1;
+uint64_t seed, patience;
 
 static __thread char context_text[160];
 static __thread struct {
@@ -104,15 +104,10 @@ uint64_t now(void)
 	return time.tv_sec * SEC + time.tv_nsec;
 }
 
-uint64_t patience(void)
-{
-	return (slow_kernel ? 60 : 20) * SEC;
-}
-
 void keep_waiting(struct wait *wait, const char *what)
 {
 	if (!wait->deadline)
-		wait->deadline = now() + patience();
+		wait->deadline = now() + patience;
 	if (wait->turns++ < 8)
 		sched_yield();
 	else if (now() < wait->deadline)

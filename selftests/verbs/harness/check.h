@@ -16,6 +16,8 @@
 
 extern bool slow_kernel, soaking;
 extern uint64_t seed;
+/* How long to wait for something that must happen. */
+extern uint64_t patience;
 
 #define FORMATTED(place) __attribute__((format(printf, place, place + 1)))
 
@@ -41,9 +43,6 @@ void check_bytes(const void *got, const void *expected, size_t length);
 #define must(call) ({ typeof(call) made = (call); HERE(check_true(made, #call)); made; })
 
 uint64_t now(void);
-
-/* How long to wait for something that must happen. */
-uint64_t patience(void);
 
 struct wait {
 	uint64_t deadline;

@@ -198,6 +198,7 @@ int main(int argc, char **argv)
 	slow_kernel = environment_number("RXE_SLOW", 0);
 	soaking = environment_number("RXE_SOAK", 0);
 	seed = environment_number("RXE_SEED", 1);
+	patience = environment_number("RXE_PATIENCE", slow_kernel ? 60 : 20) * SEC;
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
