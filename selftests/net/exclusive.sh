@@ -1,0 +1,73 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Devices that belong to one namespace: rdma system set netns exclusive.
+. selftests/net/common.sh
+
+sees() {
+	must "$(in_netns "$1" ls /sys/class/infiniband)" = "$2"
+}
+
+# own_device NETNS DEVICE NETDEV
+own_device() {
+	add_device "$@"
+	absent "/sys/class/infiniband/$2" || rdma dev set "$2" netns "$1"
+}
+
+own_pair() {
+	bare_pair mtu 1500
+	add_addresses a va 1
+	add_addresses b vb 2
+	own_device a rxe0 va
+	own_device b rxe1 vb
+}
+
+own_netdevs() {
+	own_pair
+	sees "" ""
+	sees a rxe0
+	sees b rxe1
+	all_ways a/rxe0 b/rxe1
+}
+
+# The device stays on the host's netdev, and the container gets a macvlan above that.
+lent_by_the_host() {
+	new_namespaces a b
+	ips "" "link add t-host up type veth peer name vb netns b" \
+		"; link add link t-host name ma netns a type macvlan"
+	ip -n a link set ma up
+	ip -n b link set vb up
+	add_addresses a ma 1
+	add_addresses b vb 2
+	add_device "" rxe0 t-host
+	rdma dev set rxe0 netns a
+	own_device b rxe1 vb
+	all_ways a/rxe0 b/rxe1
+	ip netns delete a
+	wait_for $PATIENCE test -e /sys/class/infiniband/rxe0
+}
+
+taken_back_under_traffic() {
+	own_pair
+	start_traffic --await-removal $A4 $B4
+	new_namespaces c
+	in_netns a rdma dev set rxe0 netns c
+	wait "$runner"
+	in_netns c rdma dev set rxe0 netns a
+	traffic --cm $A4 $B4
+}
+
+# The name is free again only when the device has gone from every namespace.
+gone_with_the_namespace() {
+	own_pair
+	ip netns delete a
+	ip link add t-dummy type dummy
+	wait_for $PATIENCE add_device "" rxe0 t-dummy
+}
+
+set_netns_mode exclusive
+check "containers see and use only their own devices" own_netdevs
+check "a device on the host's netdev works in a container and returns" lent_by_the_host
+check "moving a device cuts off its programs, and it works afterwards" taken_back_under_traffic
+check "deleting a namespace removes the device that it owns" gone_with_the_namespace
+set_netns_mode shared
+tap_end

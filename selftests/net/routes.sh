@@ -1,0 +1,69 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Peers that are not simply across a cable: in the same namespace, link-local, or behind a router.
+. selftests/net/common.sh
+
+# siblings DIRECT NETDEV_COMMANDS: two devices of one namespace, with default routes and sysctls.
+siblings() {
+	new_namespaces a
+	ips a "link set lo up; $2; link set n0 up; link set n1 up"
+	topo_device a rxe0 n0 1
+	topo_device a rxe1 n1 2
+	setting rxe0 direct "$1"
+	setting rxe1 direct "$1"
+	all_ways a/rxe0 a/rxe1
+	if [ "$1" = on ]; then
+		must "$(counter rxe0 direct_requests)" -gt 0
+	else
+		must "$(counter rxe1 rx_packets)" -gt 0
+	fi
+}
+
+link_local() {
+	local way
+
+	bare_pair mtu 1500
+	ip -n a link set va down address 02:00:00:00:00:01
+	ip -n b link set vb down address 02:00:00:00:00:02
+	# Another link with the same prefix, which comes first in the routing table.
+	ips a "link add decoy up type dummy; link set va up"
+	ip -n b link set vb up
+	add_device a rxe0 va
+	add_device b rxe1 vb
+	for way in --qps=1 --cm --ud; do
+		traffic $way a/rxe0/fe80::ff:fe00:1 b/rxe1/fe80::ff:fe00:2
+	done
+}
+
+routed() {
+	local way
+
+	routed_pair hoplimit 64
+	for way in --qps=1 --cm --ud; do
+		traffic $way $A4 $FAR4
+		traffic $way $A6 $FAR6
+	done
+}
+
+# A connection follows the routing table, and outlives the lack of a route.
+rerouted() {
+	routed_pair hoplimit 64
+	start_traffic $A4 $FAR4
+	ips a "route replace unreachable default"
+	wait_for $PATIENCE counted rxe0 tx_no_route
+	ips r "address add 192.0.2.253/24 dev ra; address delete 192.0.2.254/24 dev ra" \
+		"; address replace 192.0.2.253/24 dev ra"
+	ips a "route replace default via 192.0.2.253; neighbour flush dev va"
+	stop_traffic
+}
+
+VETH="link add n0 type veth peer name n1"
+DUMMIES="link add n0 type dummy; link add n1 type dummy"
+check "two devices of a namespace on a veth's ends, directly" siblings on "$VETH"
+check "two devices of a namespace on a veth's ends, in packets" siblings off "$VETH"
+check "two devices of a namespace with no cable between them, directly" siblings on "$DUMMIES"
+check "two devices of a namespace with no cable between them, in packets" siblings off "$DUMMIES"
+check "link-local peers" link_local
+check "peers behind a router" routed
+check "a connection follows a change of route" rerouted
+tap_end
