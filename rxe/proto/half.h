@@ -6,7 +6,7 @@
 #ifndef RXE_PROTO_HALF_H
 #define RXE_PROTO_HALF_H
 
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "base/delay.h"
 #include "base/timer.h"
