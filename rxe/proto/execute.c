@@ -9,6 +9,9 @@
 /* Programs poll on the end of a WRITE, and a string move stores in any order. */
 #define WRITE_TAIL 8
 
+/* Programs read the flags from the ring as they are, and libibverbs has this one elsewhere. */
+#define PROGRAM_WC_WITH_INVALIDATE BIT(3)
+
 /* An unreliable message that has lost a packet is dropped, and the next starts afresh. */
 static enum rxe_reason check_unreliable_order(struct rxe_qp *qp, const struct rxe_packet *packet)
 {
@@ -285,7 +288,7 @@ static void complete_receive(struct rxe_qp *qp, const struct rxe_packet *packet,
 		wc.wc_flags = IB_WC_WITH_IMM;
 		wc.ex.imm_data = packet->imm;
 	} else if (packet->flags & RXE_IETH) {
-		wc.wc_flags = IB_WC_WITH_INVALIDATE;
+		wc.wc_flags = qp->user ? PROGRAM_WC_WITH_INVALIDATE : IB_WC_WITH_INVALIDATE;
 		wc.ex.invalidate_rkey = packet->invalidate_key;
 	}
 	if (packet->flags & RXE_DETH)
