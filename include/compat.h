@@ -4,6 +4,7 @@
 #define RXE_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <linux/tracepoint.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
@@ -65,5 +66,61 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define RXE_DEVICE_FLUSH		0
 #define rxe_flush_field(from, field)	0
 #endif
+
+#ifndef RXE_HAVE_SYSTEM_DFL_WQ
+#define system_dfl_wq			system_unbound_wq
+#endif
+
+#ifndef RXE_HAVE_UMEM_GET_VA
+#define ib_umem_get_va			ib_umem_get
+#endif
+
+#ifdef RXE_HAVE_UDP_TUNNEL_SETUP_SK
+#define rxe_tunnel_to_set_up(socket)	((socket)->sk)
+#else
+#define rxe_tunnel_to_set_up(socket)	(socket)
+#endif
+
+#ifdef RXE_HAVE_UDP_TUNNEL_RELEASE_SK
+#define rxe_tunnel_to_release(socket)	((socket)->sk)
+#else
+#define rxe_tunnel_to_release(socket)	(socket)
+#endif
+
+#ifdef RXE_HAVE_RESIZE_USER_CQ
+#define rxe_cq_count			unsigned int
+#else
+#define rxe_cq_count			int
+#define resize_user_cq			resize_cq
+#endif
+
+/* These add to a parameter list what newer kernels pass, and the driver has no use for. */
+#ifdef RXE_HAVE_DMAH
+#define rxe_and_dmah(last)		PARAMS(last, struct ib_dmah *dmah)
+#else
+#define rxe_and_dmah(last)		last
+#endif
+
+#ifdef RXE_HAVE_COUNTER_PORT
+#define rxe_and_port(last)		PARAMS(last, u32 port)
+#else
+#define rxe_and_port(last)		last
+#endif
+
+static inline void rxe_ignore_port_event(struct ib_device *device, struct net_device *netdev,
+					 unsigned long event)
+{
+}
+
+static inline void rxe_set_newer_ops(struct ib_device *device)
+{
+#ifdef RXE_HAVE_COUNTER_SIZE
+	device->ops.size_rdma_counter = sizeof(struct rdma_counter);
+#endif
+#ifdef RXE_HAVE_REPORT_PORT_EVENT
+	/* The driver reports changes of the link, so the core must not report them again. */
+	device->ops.report_port_event = rxe_ignore_port_event;
+#endif
+}
 
 #endif

@@ -102,7 +102,7 @@ R(44, BIND_BAD_REGION, bind_bad_region, MW_BIND_ERR, NONE,				\
 R(45, BIND_BAD_RANGE, bind_bad_range, MW_BIND_ERR, NONE,				\
 	"the window's range is not inside the region")					\
 R(46, REGISTER_REFUSED, register_refused, MW_BIND_ERR, NONE,				\
-	"the region is still valid or belongs to another PD")				\
+	"the region is still valid, is in another PD or does not fit the request")	\
 R(47, INVALIDATE_REFUSED, invalidate_refused, MW_BIND_ERR, NONE,			\
 	"the key is not one that this QP may invalidate")				\
 R(48, LKEY_UNKNOWN, lkey_unknown, LOC_PROT_ERR, OPERATION,				\

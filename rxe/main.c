@@ -11,7 +11,9 @@
 #include "rxe_version.h"
 #include "mem/copy.h"
 #include "net/endpoint.h"
+#include "net/neighbour.h"
 #include "net/pool.h"
+#include "net/vlan.h"
 #include "verbs/counters.h"
 #include "verbs/device.h"
 #include "verbs/removal.h"
@@ -78,6 +80,7 @@ static int rxe_newlink(const char *name, struct net_device *netdev)
 	/* Until the device was registered, the notifier could not find it. */
 	rtnl_lock();
 	follow_netdev(netdev, netdev->reg_state != NETREG_REGISTERED || dev_net(netdev) != net);
+	rxe_vlans_update(NULL);
 	rtnl_unlock();
 	return 0;
 }
@@ -90,9 +93,13 @@ static struct rdma_link_ops link_ops = {
 /* A netdev that moves to another namespace is unregistered too. */
 static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+
 	if (event == NETDEV_UNREGISTER || event == NETDEV_UP || event == NETDEV_DOWN ||
 	    event == NETDEV_CHANGE || event == NETDEV_CHANGEMTU)
-		follow_netdev(netdev_notifier_info_to_dev(info), event == NETDEV_UNREGISTER);
+		follow_netdev(netdev, event == NETDEV_UNREGISTER);
+	if (event == NETDEV_UNREGISTER || event == NETDEV_CHANGEUPPER)
+		rxe_vlans_update(event == NETDEV_UNREGISTER ? netdev : NULL);
 	return NOTIFY_DONE;
 }
 
@@ -100,48 +107,59 @@ static struct notifier_block netdev_notifier = {
 	.notifier_call = netdev_event,
 };
 
+static int watch_netdevs(void)
+{
+	return register_netdevice_notifier(&netdev_notifier);
+}
+
+static void unwatch_netdevs(void)
+{
+	unregister_netdevice_notifier(&netdev_notifier);
+}
+
+/* Started in this order, and stopped in the reverse. */
+static const struct {
+	int (*init)(void);
+	void (*exit)(void);
+} parts[] = {
+	{ rxe_engines_init, rxe_engines_exit },
+	{ rxe_endpoints_init, rxe_endpoints_exit },
+	{ rxe_neighbours_init, rxe_neighbours_exit },
+	{ rxe_removal_init, rxe_removal_exit },
+	{ watch_netdevs, unwatch_netdevs },
+};
+
+static void stop_parts(int count)
+{
+	while (count--)
+		parts[count].exit();
+}
+
 static int __init rxe_init(void)
 {
-	int err;
+	int i, err;
 
 	rxe_crc32_init();
 	rxe_copies_init();
 	rxe_counters_init();
-
-	err = rxe_engines_init();
-	if (err)
-		return err;
-	err = rxe_endpoints_init();
-	if (err)
-		goto exit_engines;
-	err = rxe_removal_init();
-	if (err)
-		goto exit_endpoints;
-	err = register_netdevice_notifier(&netdev_notifier);
-	if (err)
-		goto exit_removal;
+	for (i = 0; i < ARRAY_SIZE(parts); i++) {
+		err = parts[i].init();
+		if (err) {
+			stop_parts(i);
+			return err;
+		}
+	}
 
 	rdma_link_register(&link_ops);
 	pr_info("rxe-ng %s, CRC by %s\n", RXE_VERSION, rxe_crc32_name());
 	return 0;
-
-exit_removal:
-	rxe_removal_exit();
-exit_endpoints:
-	rxe_endpoints_exit();
-exit_engines:
-	rxe_engines_exit();
-	return err;
 }
 
 static void __exit rxe_exit(void)
 {
 	rdma_link_unregister(&link_ops);
 	ib_unregister_driver(RDMA_DRIVER_RXE);
-	unregister_netdevice_notifier(&netdev_notifier);
-	rxe_removal_exit();
-	rxe_endpoints_exit();
-	rxe_engines_exit();
+	stop_parts(ARRAY_SIZE(parts));
 	rxe_pool_exit();
 	rcu_barrier();
 }

@@ -2,6 +2,7 @@
 #include "base/bytes.h"
 #include "mem/copy.h"
 #include "mem/mr.h"
+#include "mem/odp.h"
 
 DEFINE_PER_CPU(struct rxe_copy, rxe_copies);
 
@@ -33,13 +34,25 @@ void rxe_copies_init(void)
 		spin_lock_init(&per_cpu_ptr(&rxe_copies, cpu)->lock);
 }
 
-/* Finds the next contiguous run. */
-void rxe_view_map(struct rxe_view *view)
+static void *map_integrity(const struct rxe_view *view, u32 *run)
+{
+	struct rxe_copy *copy = this_cpu_ptr(&rxe_copies);
+	const struct rxe_piece *piece = view->piece;
+
+	if (view == &copy->from)
+		return rxe_integrity_map_read(piece->mr->integrity, piece->offset, run,
+					      &copy->tuple);
+	if (copy->landing.integrity)
+		rxe_integrity_land(&copy->landing);
+	return rxe_integrity_map_write(piece->mr->integrity, piece->offset, run, &copy->landing);
+}
+
+/* Makes up to @run bytes at @at the next of the view. */
+static __always_inline void set_run(struct rxe_view *view, void *at, u32 run)
 {
 	struct rxe_piece *piece = view->piece;
-	u32 run;
 
-	view->at = rxe_mr_map(piece->mr, piece->offset, &run);
+	view->at = at;
 	if (run < piece->length) {
 		piece->offset += run;
 		piece->length -= run;
@@ -50,13 +63,57 @@ void rxe_view_map(struct rxe_view *view)
 	}
 }
 
+static noinline void map_other(struct rxe_view *view)
+{
+	const struct rxe_piece *piece = view->piece;
+	u32 run = piece->length;
+	void *at;
+
+	switch (piece->mr->layout) {
+	case RXE_LAYOUT_EXTENTS:
+		at = rxe_extents_map(piece->mr->extents, piece->offset, &run);
+		break;
+	case RXE_LAYOUT_ON_DEMAND:
+		at = rxe_odp_map(piece->mr->odp, piece->offset, &run);
+		break;
+	case RXE_LAYOUT_INTEGRITY:
+		at = map_integrity(view, &run);
+		break;
+	default:
+		at = (void *)(uintptr_t)piece->offset;
+	}
+	set_run(view, at, run);
+}
+
+static __always_inline void map(struct rxe_view *view)
+{
+	const struct rxe_piece *piece = view->piece;
+	void *at;
+	u32 run;
+
+	if (unlikely(piece->mr->layout != RXE_LAYOUT_PAGES)) {
+		map_other(view);
+		return;
+	}
+	at = rxe_mr_map_page(piece->mr, piece->offset, &run);
+	set_run(view, at, run);
+}
+
+/* Finds the next contiguous run. */
+void rxe_view_map(struct rxe_view *view)
+{
+	map(view);
+}
+
 void rxe_view_write(struct rxe_view *to, const void *from, u32 length)
 {
 	while (length) {
-		u32 run = length;
-		void *at = rxe_view_next(to, &run);
+		u32 run;
 
-		rxe_copy_bytes(at, from, run);
+		if (!to->run)
+			map(to);
+		run = min(length, to->run);
+		rxe_copy_bytes(rxe_view_skip(to, run), from, run);
 		from += run;
 		length -= run;
 	}
@@ -65,14 +122,14 @@ void rxe_view_write(struct rxe_view *to, const void *from, u32 length)
 void rxe_view_copy(struct rxe_view *to, struct rxe_view *from, u32 length)
 {
 	while (length) {
-		const void *source;
 		u32 run;
 
 		if (!to->run)
-			rxe_view_map(to);
-		run = min(length, to->run);
-		source = rxe_view_next(from, &run);
-		rxe_move_bytes(rxe_view_next(to, &run), source, run);
+			map(to);
+		if (!from->run)
+			map(from);
+		run = min3(length, to->run, from->run);
+		rxe_move_bytes(rxe_view_skip(to, run), rxe_view_skip(from, run), run);
 		length -= run;
 	}
 }

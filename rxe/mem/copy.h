@@ -15,6 +15,7 @@
 
 #include "rxe_limits.h"
 #include "base/reason.h"
+#include "mem/integrity.h"
 
 /* The most that one section moves, which bounds rxe_copy_wait(). */
 #define RXE_COPY_MAX SZ_64K
@@ -40,6 +41,8 @@ struct rxe_copy {
 	spinlock_t lock;		/* held throughout a section */
 	struct rxe_pager *pager;	/* brings in what a view finds missing */
 	struct rxe_detail detail;	/* of the last refusal; good until this CPU's next section */
+	struct rxe_landing landing;	/* the block of an integrity region that @to is completing */
+	struct t10_pi_tuple tuple;	/* of the block that @from is reading */
 	struct rxe_view from;
 	struct rxe_view to;
 };
@@ -61,6 +64,8 @@ static inline struct rxe_copy *rxe_copy_begin(struct rxe_pager *pager)
 
 static inline void rxe_copy_end(struct rxe_copy *copy)
 {
+	if (unlikely(copy->landing.integrity))
+		rxe_integrity_land(&copy->landing);
 	spin_unlock(&copy->lock);
 }
 
@@ -69,18 +74,23 @@ void rxe_copies_init(void);
 
 void rxe_view_map(struct rxe_view *view);
 
+/* Consumes @length bytes of the present run, and returns where they are. */
+static __always_inline void *rxe_view_skip(struct rxe_view *view, u32 length)
+{
+	u8 *at = view->at;
+
+	view->at += length;
+	view->run -= length;
+	return at;
+}
+
 /* Consumes up to *@length contiguous bytes, at least one, and says how many in *@length. */
 static __always_inline void *rxe_view_next(struct rxe_view *view, u32 *length)
 {
-	u8 *at;
-
 	if (!view->run)
 		rxe_view_map(view);
 	*length = min(*length, view->run);
-	at = view->at;
-	view->at += *length;
-	view->run -= *length;
-	return at;
+	return rxe_view_skip(view, *length);
 }
 
 void rxe_view_write(struct rxe_view *to, const void *from, u32 length);

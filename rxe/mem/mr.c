@@ -2,41 +2,10 @@
 #include <linux/slab.h>
 #include <rdma/ib_umem.h>
 
+#include "compat.h"
+#include "mem/integrity.h"
 #include "mem/mr.h"
 #include "mem/odp.h"
-
-static void *map_extent(const struct rxe_mr *mr, u64 offset, u32 *run)
-{
-	u32 low = 0, high = max(READ_ONCE(mr->count), 1U) - 1;
-	const struct rxe_extent *extent;
-
-	while (low < high) {
-		u32 middle = (low + high) / 2;
-
-		if (offset < mr->extents[middle].end)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-
-	/* A client may map a shorter list before it invalidates. Stay inside that list. */
-	extent = &mr->extents[low];
-	*run = offset < extent->end ? extent->end - offset : 1;
-	return extent->limit - *run;
-}
-
-void *rxe_mr_map_slow(struct rxe_mr *mr, u64 offset, u32 *run)
-{
-	switch (mr->layout) {
-	case RXE_LAYOUT_EXTENTS:
-		return map_extent(mr, offset, run);
-	case RXE_LAYOUT_ON_DEMAND:
-		return rxe_odp_map(mr->odp, offset, run);
-	default:
-		*run = U32_MAX;
-		return (void *)(uintptr_t)offset;
-	}
-}
 
 static struct rxe_mr *alloc_mr(enum rxe_layout layout)
 {
@@ -53,6 +22,8 @@ static void free_mr(struct rxe_mr *mr)
 {
 	if (mr->layout == RXE_LAYOUT_ON_DEMAND)
 		rxe_odp_destroy(mr->odp);
+	else if (mr->layout == RXE_LAYOUT_INTEGRITY)
+		rxe_integrity_destroy(mr->integrity);
 	else
 		kvfree(mr->pages);
 	ib_umem_release(mr->umem);
@@ -81,7 +52,7 @@ static struct rxe_mr *publish(struct rxe_mr *mr, enum rxe_key_kind kind, struct 
 
 static int pin_pages(struct rxe_mr *mr, struct ib_device *device)
 {
-	struct ib_umem *umem = ib_umem_get(device, mr->start, mr->key.length, mr->key.access);
+	struct ib_umem *umem = ib_umem_get_va(device, mr->start, mr->key.length, mr->key.access);
 	struct scatterlist *sg;
 	unsigned int i;
 	u8 **page;
@@ -147,15 +118,28 @@ struct rxe_mr *rxe_mr_create_dma(struct ib_pd *pd, u32 access)
 
 struct rxe_mr *rxe_mr_create_fast(struct ib_pd *pd, enum rxe_layout layout, u32 capacity)
 {
-	size_t size = layout == RXE_LAYOUT_PAGES ? sizeof(u8 *) : sizeof(struct rxe_extent);
 	struct rxe_mr *mr = alloc_mr(layout);
 
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 
 	mr->capacity = capacity;
-	mr->pages = kvcalloc(capacity, size, GFP_KERNEL);
+	if (layout == RXE_LAYOUT_EXTENTS)
+		mr->extents = rxe_extents_create(capacity);
+	else
+		mr->pages = kvcalloc(capacity, sizeof(*mr->pages), GFP_KERNEL);
 	return publish(mr, RXE_KEY_FAST, pd, mr->pages ? 0 : -ENOMEM);
+}
+
+struct rxe_mr *rxe_mr_create_integrity(struct ib_pd *pd, u32 data_capacity, u32 meta_capacity)
+{
+	struct rxe_mr *mr = alloc_mr(RXE_LAYOUT_INTEGRITY);
+
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+
+	mr->integrity = rxe_integrity_create(data_capacity, meta_capacity);
+	return publish(mr, RXE_KEY_FAST, pd, mr->integrity ? 0 : -ENOMEM);
 }
 
 /* Gives a program's region another PD and other rights, over the same pages. */
@@ -205,31 +189,20 @@ static int add_page(struct ib_mr *ibmr, u64 address)
 	return 0;
 }
 
-static int add_extents(struct rxe_mr *mr, struct scatterlist *list, int count, unsigned int *skip)
+static int add_extents(struct rxe_mr *mr, struct rxe_extents *extents, struct scatterlist *list,
+		       int count, unsigned int *skip)
 {
 	unsigned int offset = skip ? *skip : 0;
-	struct scatterlist *sg;
-	u64 end = 0;
-	int i;
+	int mapped = rxe_extents_set(extents, list, count, skip);
 
-	if (count <= 0 || offset > sg_dma_len(list))
-		return -EINVAL;
-
-	mr->ibmr.iova = sg_dma_address(list) + offset;
-	for_each_sg(list, sg, min_t(u32, count, mr->capacity), i) {
-		end += sg_dma_len(sg) - offset;
-		offset = 0;
-		mr->extents[i].end = end;
-		mr->extents[i].limit = (u8 *)(uintptr_t)sg_dma_address(sg) + sg_dma_len(sg);
+	if (mapped > 0) {
+		mr->ibmr.iova = sg_dma_address(list) + offset;
+		mr->ibmr.length = rxe_extents_length(extents);
 	}
-	mr->ibmr.length = end;
-	WRITE_ONCE(mr->count, i);
-	if (skip)
-		*skip = 0;
-	return i;
+	return mapped ?: -EINVAL;
 }
 
-/* The work of ib_map_mr_sg(). */
+/* The work of ib_map_mr_sg(). Of an integrity region, it maps the data. */
 int rxe_mr_map_sg(struct rxe_mr *mr, struct scatterlist *list, int count, unsigned int *skip)
 {
 	int mapped;
@@ -237,7 +210,9 @@ int rxe_mr_map_sg(struct rxe_mr *mr, struct scatterlist *list, int count, unsign
 	if (mr->key.kind != RXE_KEY_FAST)
 		return -EINVAL;
 	if (mr->layout == RXE_LAYOUT_EXTENTS)
-		return add_extents(mr, list, count, skip);
+		return add_extents(mr, mr->extents, list, count, skip);
+	if (mr->layout == RXE_LAYOUT_INTEGRITY)
+		return add_extents(mr, mr->integrity->data, list, count, skip);
 	if (!is_power_of_2(mr->ibmr.page_size))
 		return -EINVAL;
 
@@ -249,15 +224,30 @@ int rxe_mr_map_sg(struct rxe_mr *mr, struct scatterlist *list, int count, unsign
 
 static u64 mapped_length(const struct rxe_mr *mr)
 {
-	if (!mr->count)
-		return 0;
 	if (mr->layout == RXE_LAYOUT_EXTENTS)
-		return mr->extents[mr->count - 1].end;
-	return (u64)mr->count * mr->ibmr.page_size - mr->first_offset;
+		return rxe_extents_length(mr->extents);
+	return mr->count ? (u64)mr->count * mr->ibmr.page_size - mr->first_offset : 0;
 }
 
-/* IB_WR_REG_MR. The client may have changed the address and the length since it mapped. */
-enum rxe_reason rxe_mr_register(u32 value, const struct ib_pd *pd, u32 access)
+/* The client may have changed the address and the length since it mapped. */
+static bool set_range(struct rxe_mr *mr)
+{
+	struct rxe_key *key = &mr->key;
+
+	key->iova = mr->ibmr.iova;
+	if (mr->layout == RXE_LAYOUT_INTEGRITY) {
+		key->length = rxe_integrity_configure(mr->integrity, mr->ibmr.sig_attrs);
+		return key->length;
+	}
+
+	mr->page_shift = ilog2(mr->ibmr.page_size | 1);
+	key->length = mr->ibmr.length;
+	key->offset = mr->first_offset;
+	return key->length <= mapped_length(mr);
+}
+
+/* IB_WR_REG_MR, or with @integrity IB_WR_REG_MR_INTEGRITY. */
+enum rxe_reason rxe_mr_register(u32 value, const struct ib_pd *pd, u32 access, bool integrity)
 {
 	enum rxe_reason reason = RXE_R_REGISTER_REFUSED;
 	struct rxe_key *key = rxe_key_find(value);
@@ -268,12 +258,10 @@ enum rxe_reason rxe_mr_register(u32 value, const struct ib_pd *pd, u32 access)
 
 	mr = key->mr;
 	spin_lock(&key->lock);
-	if (!key->valid && !key->removed && key->pd == pd && mr->ibmr.length <= mapped_length(mr)) {
-		mr->page_shift = ilog2(mr->ibmr.page_size | 1);
-		key->iova = mr->ibmr.iova;
-		key->length = mr->ibmr.length;
-		key->offset = mr->first_offset;
-		key->access = access;
+	if (!key->valid && !key->removed && key->pd == pd &&
+	    integrity == (mr->layout == RXE_LAYOUT_INTEGRITY) && set_range(mr)) {
+		/* An atomic would change a block behind its guard's back. */
+		key->access = integrity ? access & ~IB_ACCESS_REMOTE_ATOMIC : access;
 		rxe_key_grant(key, value);
 		reason = RXE_OK;
 	}

@@ -12,13 +12,11 @@ enum rxe_layout {
 	RXE_LAYOUT_EXTENTS,	/* IB_MR_TYPE_SG_GAPS */
 	RXE_LAYOUT_KERNEL,	/* a DMA region: the offset is a kernel address */
 	RXE_LAYOUT_ON_DEMAND,	/* the offset is an address in the program */
+	RXE_LAYOUT_INTEGRITY,	/* the offset counts bytes as T10-DIF has them on the wire */
 };
 
-struct rxe_extent {
-	u64 end;	/* the offset after its last byte */
-	u8 *limit;	/* the address after its last byte */
-};
-
+struct rxe_extents;
+struct rxe_integrity;
 struct rxe_odp;
 
 struct rxe_mr {
@@ -28,15 +26,16 @@ struct rxe_mr {
 	u8 page_shift;
 	union {
 		u8 **pages;
-		struct rxe_extent *extents;
+		struct rxe_extents *extents;
 		struct rxe_odp *odp;
+		struct rxe_integrity *integrity;
 	};
 	atomic_t windows;	/* bound to it; rises only under key.lock */
 
 	struct ib_umem *umem;
 	u64 start;		/* the program's address of the first byte */
 
-	/* What rxe_mr_map_sg() found, for the next registration. */
+	/* What rxe_mr_map_sg() found of pages, for the next registration. */
 	u32 capacity;
 	u32 count;
 	u32 first_offset;
@@ -49,18 +48,11 @@ static inline struct rxe_mr *to_rxe_mr(struct ib_mr *ibmr)
 	return container_of(ibmr, struct rxe_mr, ibmr);
 }
 
-void *rxe_mr_map_slow(struct rxe_mr *mr, u64 offset, u32 *run);
-
-/* The address of the byte at @offset, and in *@run how many follow it. Only for an open view. */
-static __always_inline void *rxe_mr_map(struct rxe_mr *mr, u64 offset, u32 *run)
+/* The address of the byte at @offset of a region of pages, and in *@run how many follow it. */
+static __always_inline void *rxe_mr_map_page(const struct rxe_mr *mr, u64 offset, u32 *run)
 {
-	u32 page_size, in_page;
+	u32 page_size = 1U << mr->page_shift, in_page = offset & (page_size - 1);
 
-	if (unlikely(mr->layout != RXE_LAYOUT_PAGES))
-		return rxe_mr_map_slow(mr, offset, run);
-
-	page_size = 1U << mr->page_shift;
-	in_page = offset & (page_size - 1);
 	*run = page_size - in_page;
 	return mr->pages[offset >> mr->page_shift] + in_page;
 }
@@ -68,10 +60,11 @@ static __always_inline void *rxe_mr_map(struct rxe_mr *mr, u64 offset, u32 *run)
 struct rxe_mr *rxe_mr_create_user(struct ib_pd *pd, u64 start, u64 length, u64 iova, u32 access);
 struct rxe_mr *rxe_mr_create_dma(struct ib_pd *pd, u32 access);
 struct rxe_mr *rxe_mr_create_fast(struct ib_pd *pd, enum rxe_layout layout, u32 capacity);
+struct rxe_mr *rxe_mr_create_integrity(struct ib_pd *pd, u32 data_capacity, u32 meta_capacity);
 int rxe_mr_change(struct rxe_mr *mr, const struct ib_pd *pd, u32 access);
 int rxe_mr_destroy(struct rxe_mr *mr);
 
 int rxe_mr_map_sg(struct rxe_mr *mr, struct scatterlist *list, int count, unsigned int *skip);
-enum rxe_reason rxe_mr_register(u32 value, const struct ib_pd *pd, u32 access);
+enum rxe_reason rxe_mr_register(u32 value, const struct ib_pd *pd, u32 access, bool integrity);
 
 #endif

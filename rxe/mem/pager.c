@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "compat.h"
 #include "mem/mr.h"
 #include "mem/odp.h"
 #include "mem/pager.h"
@@ -63,7 +64,7 @@ bool rxe_pager_request(struct rxe_pager *pager, const struct rxe_piece *piece, b
 	pager->write = write;
 	pager->state = RXE_PAGER_BUSY;
 	/* Faults allocate and wait for I/O, so they stay off the engines' workqueue. */
-	queue_work(system_unbound_wq, &pager->work);
+	queue_work(system_dfl_wq, &pager->work);
 	return true;
 }
 

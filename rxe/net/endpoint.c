@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/netfilter.h>
+#include <linux/netfilter_arp.h>
 #include <linux/netfilter_ipv4.h>
 #include <linux/netfilter_ipv6.h>
 #include <linux/wait_bit.h>
@@ -9,6 +10,7 @@
 #include "compat.h"
 #include "net/endpoint.h"
 #include "net/input.h"
+#include "net/neighbour.h"
 #include "net/sender.h"
 #include "wire/envelope.h"
 
@@ -38,6 +40,13 @@ static const struct nf_hook_ops hooks[] = {
 		.hooknum = NF_INET_LOCAL_IN,
 		.priority = NF_IP6_PRI_LAST,
 	},
+#ifdef CONFIG_NETFILTER_FAMILY_ARP
+	{
+		.hook = rxe_neighbour_hook,
+		.pf = NFPROTO_ARP,
+		.hooknum = NF_ARP_OUT,
+	},
+#endif
 };
 
 static int add_hooks(struct net *net)
@@ -70,7 +79,7 @@ static int open_socket(struct net *net, int family, struct socket **opened)
 	if (err)
 		return err;
 
-	setup_udp_tunnel_sock(net, socket, &tunnel);
+	setup_udp_tunnel_sock(net, rxe_tunnel_to_set_up(socket), &tunnel);
 	socket->ops->setsockopt(socket, SOL_UDP, UDP_GRO, KERNEL_SOCKPTR(&on), sizeof(on));
 	*opened = socket;
 	return 0;
@@ -79,9 +88,9 @@ static int open_socket(struct net *net, int family, struct socket **opened)
 static void close_sockets(struct rxe_endpoint *endpoint)
 {
 	if (endpoint->ipv6)
-		udp_tunnel_sock_release(endpoint->ipv6);
+		udp_tunnel_sock_release(rxe_tunnel_to_release(endpoint->ipv6));
 	if (endpoint->ipv4)
-		udp_tunnel_sock_release(endpoint->ipv4);
+		udp_tunnel_sock_release(rxe_tunnel_to_release(endpoint->ipv4));
 	endpoint->ipv6 = NULL;
 	endpoint->ipv4 = NULL;
 }

@@ -41,11 +41,13 @@ void rxe_port_close(struct rxe_port *port)
 	dev_put(port->netdev);
 }
 
+/* With @netdev NULL it goes through all ports. */
 struct rxe_port *rxe_port_next_under(struct rxe_port *port, struct net_device *netdev)
 {
 	port = list_prepare_entry(port, &ports, node);
 	list_for_each_entry_continue_rcu(port, &ports, node)
-		if (port->netdev == netdev || netdev_has_upper_dev_all_rcu(port->netdev, netdev))
+		if (!netdev || port->netdev == netdev ||
+		    netdev_has_upper_dev_all_rcu(port->netdev, netdev))
 			return port;
 	return NULL;
 }

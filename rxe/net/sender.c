@@ -25,6 +25,8 @@ int rxe_sender_init(struct rxe_sender *sender)
 	sk->sk_protocol = IPPROTO_UDP;
 	/* Nobody sleeps on it, so a freed skb need not look for someone to wake. */
 	sock_set_flag(sk, SOCK_USE_WRITE_QUEUE);
+	/* A mark for rxe_sender_owns(). Nothing follows it, since nothing can find the socket. */
+	sk->sk_user_data = &senders;
 	sender->sk = sk;
 
 	mutex_lock(&senders_lock);
@@ -43,6 +45,11 @@ void rxe_sender_destroy(struct rxe_sender *sender)
 	sk_dst_reset(sender->sk);
 	mutex_unlock(&senders_lock);
 	sock_put(sender->sk);
+}
+
+bool rxe_sender_owns(const struct sk_buff *skb)
+{
+	return skb->sk && sk_fullsock(skb->sk) && READ_ONCE(skb->sk->sk_user_data) == &senders;
 }
 
 /* A namespace is going. Its GIDs are gone, so no new route into it can be found. */

@@ -30,6 +30,7 @@ struct rxe_route {
 
 int rxe_sender_init(struct rxe_sender *sender);
 void rxe_sender_destroy(struct rxe_sender *sender);
+bool rxe_sender_owns(const struct sk_buff *skb);
 void rxe_senders_forget_routes(void);
 
 static inline u32 rxe_sender_queued(const struct rxe_sender *sender)

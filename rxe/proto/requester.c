@@ -132,8 +132,9 @@ void rxe_requester_start_local(struct rxe_qp *qp, struct rxe_swr *wr)
 {
 	if (wr->opcode == IB_WR_BIND_MW)
 		wr->reason = rxe_mw_bind(&wr->bind, qp->pd, qp->qpn);
-	else if (wr->opcode == IB_WR_REG_MR)
-		wr->reason = rxe_mr_register(wr->reg.key, qp->pd, wr->reg.access);
+	else if (wr->opcode == IB_WR_REG_MR || wr->opcode == IB_WR_REG_MR_INTEGRITY)
+		wr->reason = rxe_mr_register(wr->reg.key, qp->pd, wr->reg.access,
+					     wr->opcode == IB_WR_REG_MR_INTEGRITY);
 	else if (!rxe_key_invalidate(wr->invalidate_key, qp->pd, qp->qpn, false))
 		wr->reason = RXE_R_INVALIDATE_REFUSED;
 

@@ -98,6 +98,7 @@ static void encode_operands(struct rxe_send_wr *to, const struct ib_send_wr *wr,
 		to->wr.atomic.rkey = atomic_wr(wr)->rkey;
 		break;
 	case IB_WR_REG_MR:
+	case IB_WR_REG_MR_INTEGRITY:
 		to->wr.reg.key = reg_wr(wr)->key;
 		to->wr.reg.access = reg_wr(wr)->access;
 		break;

@@ -27,6 +27,7 @@ static const struct rxe_verb verbs[] = {
 	[IB_WR_LOCAL_INV] = { RXE_VERB_LOCAL, CONNECTED, 0, IB_WC_LOCAL_INV },
 	[IB_WR_BIND_MW] = { RXE_VERB_LOCAL, CONNECTED, 0, IB_WC_BIND_MW },
 	[IB_WR_REG_MR] = { RXE_VERB_LOCAL | RXE_VERB_KERNEL, CONNECTED, 0, IB_WC_REG_MR },
+	[IB_WR_REG_MR_INTEGRITY] = { RXE_VERB_LOCAL | RXE_VERB_KERNEL, CONNECTED, 0, IB_WC_REG_MR },
 };
 
 /* NULL if this QP has no such opcode. */
@@ -127,6 +128,7 @@ static void decode_operands(struct rxe_swr *wr, const struct rxe_send_wqe *slot,
 		wr->bind.access = READ_ONCE(from->wr.mw.access);
 		break;
 	case IB_WR_REG_MR:
+	case IB_WR_REG_MR_INTEGRITY:
 		wr->reg.key = from->wr.reg.key;
 		wr->reg.access = from->wr.reg.access;
 		break;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "compat.h"
 #include "verbs/counters.h"
 #include "verbs/qp.h"
 
@@ -90,7 +91,7 @@ static void bind_stats(struct ib_qp *ibqp, struct rxe_stats __percpu *stats)
 	mutex_unlock(&handle->lock);
 }
 
-static int rxe_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp)
+static int rxe_counter_bind_qp(struct rdma_counter *counter, rxe_and_port(struct ib_qp *ibqp))
 {
 	struct counter_set *set = set_of(counter) ?: add_set(counter);
 
@@ -100,7 +101,7 @@ static int rxe_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp)
 	return 0;
 }
 
-static int rxe_counter_unbind_qp(struct ib_qp *ibqp)
+static int rxe_counter_unbind_qp(rxe_and_port(struct ib_qp *ibqp))
 {
 	bind_stats(ibqp, NULL);
 	return 0;

@@ -46,7 +46,7 @@ static int rxe_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	return 0;
 }
 
-static int rxe_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
+static int rxe_resize_cq(struct ib_cq *ibcq, rxe_cq_count entries, struct ib_udata *udata)
 {
 	struct rxe_context *context = rxe_context_of(udata);
 	struct rxe_resize_cq_resp response;
@@ -78,7 +78,7 @@ static int rxe_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata
 const struct ib_device_ops rxe_cq_ops = {
 	.create_cq = rxe_create_cq,
 	.destroy_cq = rxe_destroy_cq,
-	.resize_cq = rxe_resize_cq,
+	.resize_user_cq = rxe_resize_cq,
 	.poll_cq = rxe_cq_poll,
 	.req_notify_cq = rxe_cq_arm,
 	INIT_RDMA_OBJ_SIZE(ib_cq, rxe_cq, ibcq),

@@ -84,7 +84,7 @@ static int rxe_query_device(struct ib_device *device, struct ib_device_attr *att
 				    IB_DEVICE_SRQ_RESIZE | IB_DEVICE_MEM_MGT_EXTENSIONS |
 				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
 				    IB_DEVICE_ATOMIC_WRITE | RXE_DEVICE_FLUSH,
-		.kernel_cap_flags = IBK_ALLOW_USER_UNREG | IBK_SG_GAPS_REG,
+		.kernel_cap_flags = IBK_ALLOW_USER_UNREG | IBK_SG_GAPS_REG | IBK_INTEGRITY_HANDOVER,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = GENMASK(31, 12),
 		.max_qp = RXE_MAX_QP,
@@ -109,6 +109,10 @@ static int rxe_query_device(struct ib_device *device, struct ib_device_attr *att
 		.max_mcast_qp_attach = RXE_MAX_GROUP_MEMBERS,
 		.max_total_mcast_qp_attach = RXE_MAX_GROUPS * RXE_MAX_GROUP_MEMBERS,
 		.max_fast_reg_page_list_len = RXE_MAX_FAST_REG_PAGES,
+		.max_pi_fast_reg_page_list_len = RXE_MAX_FAST_REG_PAGES,
+		.sig_prot_cap = IB_PROT_T10DIF_TYPE_1 | IB_PROT_T10DIF_TYPE_2 |
+				IB_PROT_T10DIF_TYPE_3,
+		.sig_guard_cap = IB_GUARD_T10DIF_CRC | IB_GUARD_T10DIF_CSUM,
 		.max_pkeys = 1,
 		.local_ca_ack_delay = ACK_DELAY_CODE,
 	};
@@ -281,6 +285,7 @@ static void describe_to_core(struct ib_device *device, const struct net_device *
 
 	for (i = 0; i < ARRAY_SIZE(ops); i++)
 		ib_set_device_ops(device, ops[i]);
+	rxe_set_newer_ops(device);
 	/* The core has a place for one group of ours, and this one for device counters. */
 	device->groups[2] = &rxe_parent_group;
 

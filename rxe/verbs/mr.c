@@ -4,6 +4,7 @@
 #include <rdma/restrack.h>
 
 #include "compat.h"
+#include "mem/integrity.h"
 #include "mem/mr.h"
 #include "mem/odp.h"
 #include "mem/pager.h"
@@ -15,8 +16,7 @@ static struct ib_mr *to_ib_mr(struct rxe_mr *mr)
 	return IS_ERR(mr) ? ERR_CAST(mr) : &mr->ibmr;
 }
 
-static struct ib_mr *rxe_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-				     struct ib_udata *udata)
+static struct ib_mr *register_user(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access)
 {
 	int err = rxe_quota_take(pd->device, RXE_OBJECT_MR, true);
 	struct rxe_mr *mr;
@@ -34,6 +34,12 @@ static struct ib_mr *rxe_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 	return &mr->ibmr;
 }
 
+static struct ib_mr *rxe_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+				     rxe_and_dmah(int access), struct ib_udata *udata)
+{
+	return register_user(pd, start, length, iova, access);
+}
+
 /* Returns NULL after a change in place. For a new region, the core destroys the old one. */
 static struct ib_mr *rxe_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
 				       u64 iova, int access, struct ib_pd *pd,
@@ -46,12 +52,12 @@ static struct ib_mr *rxe_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = mr->key.access;
 	if (flags & IB_MR_REREG_TRANS)
-		return rxe_reg_user_mr(pd, start, length, iova, access, udata);
+		return register_user(pd, start, length, iova, access);
 
 	/* Pages that were pinned for reading may be shared with other processes. */
 	if ((access ^ mr->key.access) & (IB_ACCESS_ON_DEMAND | IB_ZERO_BASED) ||
 	    (mr->umem && !mr->umem->writable && ib_access_writable(access)))
-		return rxe_reg_user_mr(pd, mr->start, ibmr->length, ibmr->iova, access, udata);
+		return register_user(pd, mr->start, ibmr->length, ibmr->iova, access);
 	return ERR_PTR(rxe_mr_change(mr, pd, access));
 }
 
@@ -75,6 +81,48 @@ static int rxe_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *list, int count
 			 unsigned int *skip)
 {
 	return rxe_mr_map_sg(to_rxe_mr(ibmr), list, count, skip);
+}
+
+static struct ib_mr *rxe_alloc_mr_integrity(struct ib_pd *pd, u32 data_entries, u32 meta_entries)
+{
+	if (!data_entries || max(data_entries, meta_entries) > RXE_MAX_FAST_REG_PAGES)
+		return ERR_PTR(-EINVAL);
+
+	return to_ib_mr(rxe_mr_create_integrity(pd, data_entries, meta_entries));
+}
+
+/* Maps all or fails. Clients expect the length of both lists, whatever the wire will carry. */
+static int rxe_map_mr_sg_pi(struct ib_mr *ibmr, struct scatterlist *data, int data_count,
+			    unsigned int *data_skip, struct scatterlist *meta, int meta_count,
+			    unsigned int *meta_skip)
+{
+	struct rxe_mr *mr = to_rxe_mr(ibmr);
+	struct rxe_extents *extents = mr->integrity->meta;
+
+	if (data_count <= 0 || meta_count < 0 ||
+	    rxe_mr_map_sg(mr, data, data_count, data_skip) != data_count ||
+	    rxe_extents_set(extents, meta, meta_count, meta_skip) != meta_count)
+		return -EINVAL;
+
+	ibmr->sig_attrs->meta_length = rxe_extents_length(extents);
+	ibmr->length += rxe_extents_length(extents);
+	return 0;
+}
+
+static int rxe_check_mr_status(struct ib_mr *ibmr, u32 check_mask, struct ib_mr_status *status)
+{
+	struct rxe_mr *mr = to_rxe_mr(ibmr);
+
+	if (check_mask & ~IB_MR_CHECK_SIG_STATUS ||
+	    (check_mask && mr->layout != RXE_LAYOUT_INTEGRITY))
+		return -EINVAL;
+
+	status->fail_status = 0;
+	if (check_mask && rxe_integrity_take_error(mr->integrity, &status->sig_err)) {
+		status->fail_status = IB_MR_CHECK_SIG_STATUS;
+		status->sig_err.key = READ_ONCE(mr->key.value);
+	}
+	return 0;
 }
 
 static int rxe_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
@@ -137,6 +185,9 @@ const struct ib_device_ops rxe_mr_ops = {
 	.get_dma_mr = rxe_get_dma_mr,
 	.alloc_mr = rxe_alloc_mr,
 	.map_mr_sg = rxe_map_mr_sg,
+	.alloc_mr_integrity = rxe_alloc_mr_integrity,
+	.map_mr_sg_pi = rxe_map_mr_sg_pi,
+	.check_mr_status = rxe_check_mr_status,
 	.dereg_mr = rxe_dereg_mr,
 	.advise_mr = rxe_advise_mr,
 	.fill_stat_mr_entry = rxe_fill_stat_mr_entry,

@@ -11,7 +11,7 @@ static int check_init_attr(struct ib_device *device, const struct ib_qp_init_att
 {
 	const struct ib_qp_cap *cap = &attr->cap;
 
-	if (attr->create_flags || attr->rwq_ind_tbl)
+	if (attr->create_flags & ~IB_QP_CREATE_INTEGRITY_EN || attr->rwq_ind_tbl)
 		return -EOPNOTSUPP;
 	if (attr->qp_type != IB_QPT_RC && attr->qp_type != IB_QPT_UC &&
 	    attr->qp_type != IB_QPT_UD && attr->qp_type != IB_QPT_GSI)

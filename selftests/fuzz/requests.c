@@ -46,7 +46,7 @@ static void check_send(const struct rxe_swr *wr, const struct rxe_send_wqe *slot
 		return;
 	}
 	assert(wr->opcode == opcode && wr->verb.message < RXE_MSG_END);
-	assert(opcode != IB_WR_REG_MR || !limits->user);
+	assert((opcode != IB_WR_REG_MR && opcode != IB_WR_REG_MR_INTEGRITY) || !limits->user);
 	assert(limits->qp_type == IB_QPT_RC || !(wr->verb.flags & RXE_VERB_ANSWERED));
 	assert(limits->qp_type == IB_QPT_RC || limits->qp_type == IB_QPT_UC ||
 	       opcode == IB_WR_SEND || opcode == IB_WR_SEND_WITH_IMM);

@@ -54,7 +54,8 @@ static void each_qp_type_has_its_own_verbs(struct kunit *test)
 		{ { .qp_type = IB_QPT_UD, .user = true }, ud },
 		{ { .qp_type = IB_QPT_UC, .user = true }, uc },
 		{ { .qp_type = IB_QPT_RC, .user = true }, rc },
-		{ { .qp_type = IB_QPT_RC }, rc | BIT_ULL(IB_WR_REG_MR) },
+		{ { .qp_type = IB_QPT_RC },
+		  rc | BIT_ULL(IB_WR_REG_MR) | BIT_ULL(IB_WR_REG_MR_INTEGRITY) },
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(types); i++) {

@@ -1,0 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <rdma/ib_verbs.h>
+
+static_assert(sizeof_field(struct ib_device_ops, size_rdma_counter));
