@@ -11,8 +11,8 @@
 #include "rxe_version.h"
 #include "mem/copy.h"
 #include "net/endpoint.h"
-#include "net/neighbour.h"
 #include "net/pool.h"
+#include "net/resolve.h"
 #include "net/vlan.h"
 #include "verbs/counters.h"
 #include "verbs/device.h"
@@ -124,7 +124,7 @@ static const struct {
 } parts[] = {
 	{ rxe_engines_init, rxe_engines_exit },
 	{ rxe_endpoints_init, rxe_endpoints_exit },
-	{ rxe_neighbours_init, rxe_neighbours_exit },
+	{ rxe_resolve_init, rxe_resolve_exit },
 	{ rxe_removal_init, rxe_removal_exit },
 	{ watch_netdevs, unwatch_netdevs },
 };

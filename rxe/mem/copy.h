@@ -42,7 +42,7 @@ struct rxe_copy {
 	struct rxe_pager *pager;	/* brings in what a view finds missing */
 	struct rxe_detail detail;	/* of the last refusal; good until this CPU's next section */
 	struct rxe_landing landing;	/* the block of an integrity region that @to is completing */
-	struct t10_pi_tuple tuple;	/* of the block that @from is reading */
+	struct rxe_dif_tuple tuple;	/* of the block that @from is reading */
 	struct rxe_view from;
 	struct rxe_view to;
 };

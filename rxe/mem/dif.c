@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/crc-t10dif.h>
+#include <linux/t10-pi.h>
 #include <net/checksum.h>
 
 #include "mem/dif.h"
@@ -29,7 +30,7 @@ static u32 ref_tag_of(const struct ib_t10_dif_domain *domain, const struct rxe_d
 }
 
 /* With both escapes on, both tags must ask for it, as in protection of type 3. */
-static bool escapes(const struct ib_t10_dif_domain *domain, const struct t10_pi_tuple *tuple)
+static bool escapes(const struct ib_t10_dif_domain *domain, const struct rxe_dif_tuple *tuple)
 {
 	if (domain->app_escape && tuple->app_tag != T10_PI_APP_ESCAPE)
 		return false;
@@ -62,7 +63,7 @@ static bool agrees(enum ib_sig_err_type type, u32 in_tuple, u32 worked_out, u32 
 
 /* Returns false, with the first field that is wrong in @error, if @tuple does not fit @block. */
 bool rxe_dif_check(const struct ib_t10_dif_domain *domain, u8 check_mask,
-		   const struct rxe_dif_block *block, const struct t10_pi_tuple *tuple,
+		   const struct rxe_dif_block *block, const struct rxe_dif_tuple *tuple,
 		   struct ib_sig_err *error)
 {
 	u64 bits = checked_bits(check_mask);
@@ -80,7 +81,7 @@ bool rxe_dif_check(const struct ib_t10_dif_domain *domain, u8 check_mask,
 }
 
 void rxe_dif_generate(const struct ib_t10_dif_domain *domain, const struct rxe_dif_block *block,
-		      struct t10_pi_tuple *tuple)
+		      struct rxe_dif_tuple *tuple)
 {
 	tuple->guard_tag = cpu_to_be16(guard_of(domain, block));
 	tuple->app_tag = cpu_to_be16(domain->app_tag);
@@ -89,7 +90,7 @@ void rxe_dif_generate(const struct ib_t10_dif_domain *domain, const struct rxe_d
 
 /* A field that the domains agree on passes unchanged, so that the far end sees damage too. */
 void rxe_dif_convert(const struct ib_t10_dif_domain *from, const struct ib_t10_dif_domain *to,
-		     const struct rxe_dif_block *block, struct t10_pi_tuple *tuple)
+		     const struct rxe_dif_block *block, struct rxe_dif_tuple *tuple)
 {
 	if (from->bg_type != to->bg_type || from->bg != to->bg)
 		tuple->guard_tag = cpu_to_be16(guard_of(to, block));

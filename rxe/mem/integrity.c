@@ -4,7 +4,7 @@
 
 #include "mem/integrity.h"
 
-#define TUPLE_SIZE ((u32)sizeof(struct t10_pi_tuple))
+#define TUPLE_SIZE ((u32)sizeof(struct rxe_dif_tuple))
 
 /* NULL for a domain without tuples. */
 static const struct ib_t10_dif_domain *dif_of(const struct ib_sig_domain *domain)
@@ -69,7 +69,7 @@ static void note_error(struct rxe_integrity *integrity, u32 number, struct ib_si
 /* Checks @tuple as @from has it, and leaves it as @to wants it. One of them may be NULL. */
 static void hand_over(struct rxe_integrity *integrity, const struct ib_t10_dif_domain *from,
 		      const struct ib_t10_dif_domain *to, const struct rxe_dif_block *block,
-		      struct t10_pi_tuple *tuple)
+		      struct rxe_dif_tuple *tuple)
 {
 	struct ib_sig_err error;
 
@@ -104,7 +104,7 @@ static void *map_block(const struct rxe_integrity *integrity, u32 number, u32 in
 }
 
 void *rxe_integrity_map_read(struct rxe_integrity *integrity, u64 offset, u32 *run,
-			     struct t10_pi_tuple *tuple)
+			     struct rxe_dif_tuple *tuple)
 {
 	const struct ib_t10_dif_domain *mem = dif_of(&integrity->attrs.mem);
 	struct rxe_dif_block block;
@@ -130,7 +130,7 @@ void *rxe_integrity_map_read(struct rxe_integrity *integrity, u64 offset, u32 *r
 void *rxe_integrity_map_write(struct rxe_integrity *integrity, u64 offset, u32 *run,
 			      struct rxe_landing *landing)
 {
-	struct t10_pi_tuple *tuple = &integrity->cut;
+	struct rxe_dif_tuple *tuple = &integrity->cut;
 	u32 number, inside;
 	void *at;
 

@@ -20,7 +20,7 @@ struct rxe_integrity {
 	u32 interval;		/* 0 if neither domain has tuples */
 	bool interleaved;	/* memory's tuples are in @data, each behind its block */
 
-	struct t10_pi_tuple cut;	/* the start of a tuple whose end has yet to arrive */
+	struct rxe_dif_tuple cut;	/* the start of a tuple whose end has yet to arrive */
 
 	spinlock_t lock;	/* for the two below; taken in any context */
 	bool failed;
@@ -31,7 +31,7 @@ struct rxe_integrity {
 struct rxe_landing {
 	struct rxe_integrity *integrity;	/* NULL if there is none */
 	u32 number;
-	struct t10_pi_tuple tuple;
+	struct rxe_dif_tuple tuple;
 };
 
 struct rxe_integrity *rxe_integrity_create(u32 data_capacity, u32 meta_capacity);
@@ -41,7 +41,7 @@ bool rxe_integrity_take_error(struct rxe_integrity *integrity, struct ib_sig_err
 
 /* Both give the address for up to *@run bytes at @offset, and say in *@run for how many. */
 void *rxe_integrity_map_read(struct rxe_integrity *integrity, u64 offset, u32 *run,
-			     struct t10_pi_tuple *tuple);
+			     struct rxe_dif_tuple *tuple);
 void *rxe_integrity_map_write(struct rxe_integrity *integrity, u64 offset, u32 *run,
 			      struct rxe_landing *landing);
 void rxe_integrity_land(struct rxe_landing *landing);

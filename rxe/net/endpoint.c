@@ -10,7 +10,7 @@
 #include "compat.h"
 #include "net/endpoint.h"
 #include "net/input.h"
-#include "net/neighbour.h"
+#include "net/resolve.h"
 #include "net/sender.h"
 #include "wire/envelope.h"
 
@@ -42,7 +42,7 @@ static const struct nf_hook_ops hooks[] = {
 	},
 #ifdef CONFIG_NETFILTER_FAMILY_ARP
 	{
-		.hook = rxe_neighbour_hook,
+		.hook = rxe_resolve_hook,
 		.pf = NFPROTO_ARP,
 		.hooknum = NF_ARP_OUT,
 	},

@@ -6,7 +6,7 @@
 
 #include "compat.h"
 #include "net/gid.h"
-#include "net/neighbour.h"
+#include "net/resolve.h"
 
 /* At least one whole tick. */
 #define REPEAT_DELAY 2
@@ -28,8 +28,8 @@ static bool has_port(struct net_device *netdev)
  * namespace has the address. That netdev would take the request for a martian, and may be on
  * another link altogether, so we answer for it. Our own packets then take the local route.
  */
-unsigned int rxe_neighbour_hook(void *unused, struct sk_buff *skb,
-				const struct nf_hook_state *state)
+unsigned int rxe_resolve_hook(void *unused, struct sk_buff *skb,
+			      const struct nf_hook_state *state)
 {
 	struct rxe_path path = { .net = state->net, .envelope.network = RXE_IPV4 };
 	struct net_device *netdev = state->out;
@@ -93,12 +93,12 @@ static struct notifier_block notifier = {
 	.notifier_call = hear_news,
 };
 
-int rxe_neighbours_init(void)
+int rxe_resolve_init(void)
 {
 	return register_netevent_notifier(&notifier);
 }
 
-void rxe_neighbours_exit(void)
+void rxe_resolve_exit(void)
 {
 	unregister_netevent_notifier(&notifier);
 	flush_delayed_work(&repeat);
