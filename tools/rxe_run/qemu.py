@@ -52,6 +52,9 @@ def kernel_arguments(options: Options, kernel: Kernel) -> str:
     if kernel.machine == "x86_64":
         # Routing interrupts by ACPI takes a second, or a minute under the sanitizers.
         words.append("acpi=noirq")
+    if options.icount or not can_use_kvm(kernel):
+        # The emulator translates a library anew for each address that it is loaded at.
+        words.append("norandmaps")
     if options.icount:
         # The clock leaps ahead while the guest waits for the host.
         words.append("sysctl.kernel.hung_task_timeout_secs=0")
