@@ -10,7 +10,7 @@ MAKEFLAGS += --no-print-directory
 
 folders := $(patsubst %/Makefile,%,$(wildcard selftests/*/Makefile tools/*/Makefile))
 test_modules := $(patsubst %/Kbuild,%,$(wildcard selftests/*/module/Kbuild))
-base_packages := tools/rxe_run/packages tools/demo/packages
+base_packages := tools/packaging/packages tools/rxe_run/packages tools/demo/packages
 test_packages := $(wildcard selftests/packages selftests/*/packages tools/*/packages)
 
 all: ## Build build/RELEASE/rdma_rxe.ko. KVER is a release, a series such as 6.12, or debug
@@ -28,13 +28,16 @@ kernel-%: module-% FORCE
 
 tools: $(folders) ## Build rxectl, the benchmarks and the tests' programs
 
+rxectl: ## Build build/tools/rxectl/rxectl alone
+	@$(MAKE) -s -C tools/rxectl O=$(CURDIR)/build/tools/rxectl $(CURDIR)/build/tools/rxectl/rxectl
+
 $(folders):
 	@mkdir -p build/$@
 	@$(MAKE) -s -C $@ O=$(CURDIR)/build/$@
 
 demo: ## Boot a guest and move data between two devices
 	@tools/install-packages $(base_packages)
-	@$(MAKE) module-6.1 tools/rxectl
+	@$(MAKE) module-6.1 rxectl
 	@tools/rxe-run --kernel 6.1 --hosts 0 --timeout 300 -- tools/demo/run < /dev/null
 
 packages: ## Install the Debian packages that the tests need
@@ -73,10 +76,11 @@ test-arm64: packages ## The verbs tests in an arm64 guest
 test-in-tree: packages ## Build the driver as a folder of the kernel's source
 	@tools/kernel/test-in-tree
 
-test-install: packages deb ## Install and remove, from a clone and from the packages, in guests
+test-install: deb ## Install, use and remove, from a clone and from the packages
+	@tools/kernel/bootstrap bookworm
 	@selftests/run --plan tools/packaging/install.plan $(TESTS)
 
-install: tools/rxectl ## Install the module, through DKMS if that is there, and the tools
+install: rxectl ## Install the module, through DKMS if that is there, and the tools
 	+@tools/packaging/install all
 
 uninstall: ## Remove them, which brings the kernel's driver back
@@ -91,5 +95,5 @@ clean: ## Remove build/. Cached kernels stay
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
 
-.PHONY: all tools $(folders) demo packages quick test-build test soak coverage lint bench clean \
-	test-backports test-arm64 test-in-tree test-install install uninstall deb help FORCE
+.PHONY: all tools rxectl $(folders) demo packages quick test-build test soak coverage lint bench \
+	clean test-backports test-arm64 test-in-tree test-install install uninstall deb help FORCE

@@ -68,7 +68,8 @@ def wants_terminal(options: Options) -> bool:
     return not options.command and sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def job(options: Options, kernel: Kernel, shares: list[Path], modules: list[str]) -> bytes:
+def job(options: Options, kernel: Kernel, driver: Path, shares: list[Path],
+        modules: list[str]) -> bytes:
     """Returns shell assignments for the guest's scripts. "$@" is what they run."""
     command = options.command or ["bash"]
     if wants_terminal(options):
@@ -79,6 +80,7 @@ def job(options: Options, kernel: Kernel, shares: list[Path], modules: list[str]
     netem += [f"delay {options.delay:f}ms"] * bool(options.delay)
     values = {
         "modules": " ".join(modules),
+        "driver": driver,
         "module_tree": kernel.modules if kernel.root != kernel.userland else "",
         "shares": len(shares),
         **{f"share{index}": share for index, share in enumerate(shares)},
@@ -107,7 +109,7 @@ def build(options: Options, kernel: Kernel, driver: Path, shares: list[Path]) ->
     files = {f"{name}.ko": unpacked(path) for name, path in modules.items()}
     files["rdma_rxe.ko"] = unpacked(driver)
     files["busybox"] = static_busybox(kernel)
-    files["job"] = job(options, kernel, shares, list(modules))
+    files["job"] = job(options, kernel, driver, shares, list(modules))
     for script in (Path(__file__).parent / "guest").iterdir():
         files[script.name] = script.read_bytes()
     return cpio(files)
