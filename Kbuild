@@ -8,14 +8,15 @@ rdma_rxe-y += $(addprefix rxe/wire/, crc32.o envelope.o icrc.o opcode.o packet.o
 rdma_rxe-y += $(addprefix rxe/mem/, copy.o dif.o extent.o integrity.o key.o mr.o mw.o \
 				    pager.o view.o)
 rdma_rxe-y += $(addprefix rxe/net/, arrival.o endpoint.o gid.o input.o mcast.o output.o pool.o \
-				    port.o resolve.o sender.o train.o)
+				    port.o resolve.o sender.o tap.o train.o)
 rdma_rxe-y += $(addprefix rxe/queue/, cq.o event.o rq.o sq.o wr.o)
-rdma_rxe-y += $(addprefix rxe/proto/, ah.o direct.o dispatch.o execute.o group.o \
-				      half.o held.o qp.o recovery.o reply.o report.o \
-				      requester.o responder.o response.o rnr.o source.o trace.o \
-				      transmit.o window.o)
+rdma_rxe-y += $(addprefix rxe/proto/, ah.o direct.o dispatch.o execute.o fault.o group.o half.o \
+				      held.o history.o impair.o owner.o qp.o recovery.o reply.o \
+				      report.o requester.o responder.o response.o rnr.o source.o \
+				      status.o trace.o transmit.o window.o)
 rdma_rxe-y += $(addprefix rxe/verbs/, ah.o context.o counters.o cq.o device.o modify.o mr.o \
 				      mw.o post.o qp.o removal.o settings.o srq.o)
+rdma_rxe-y += $(addprefix rxe/control/, capture.o family.o faults.o message.o query.o scope.o)
 rdma_rxe-$(CONFIG_NETFILTER_EGRESS) += rxe/net/vlan.o
 rdma_rxe-$(CONFIG_X86_64) += rxe/wire/crc32_x86.o
 rdma_rxe-$(CONFIG_INFINIBAND_ON_DEMAND_PAGING) += rxe/mem/odp.o

@@ -142,7 +142,15 @@ R(64, CQ_OVERFLOW, cq_overflow, GENERAL_ERR, OPERATION,					\
 R(65, FLUSHED, flushed, WR_FLUSH_ERR, NONE,						\
 	"the QP is in an error state")							\
 R(66, DEVICE_REMOVED, device_removed, GENERAL_ERR, NONE,				\
-	"the device was removed")
+	"the device was removed")							\
+R(67, INJECTED_DROP, injected_drop, GENERAL_ERR, NONE,					\
+	"a fault rule dropped the packet")						\
+R(68, INJECTED_RNR, injected_rnr, GENERAL_ERR, NONE,					\
+	"a fault rule pretended that no receive is posted")				\
+R(69, INJECTED_ACCESS_ERROR, injected_access_error, LOC_ACCESS_ERR, ACCESS,		\
+	"a fault rule refused the request")						\
+R(70, INJECTED_ERROR, injected_error, GENERAL_ERR, NONE,				\
+	"the administrator forced the error")
 
 #define RXE_REASON_ENUM(code, id, counter, status, nak, text) RXE_R_##id = code,
 

@@ -9,6 +9,8 @@
 #include <rdma/rdma_netlink.h>
 
 #include "rxe_version.h"
+#include "control/capture.h"
+#include "control/family.h"
 #include "mem/copy.h"
 #include "net/endpoint.h"
 #include "net/pool.h"
@@ -127,6 +129,8 @@ static const struct {
 	{ rxe_resolve_init, rxe_resolve_exit },
 	{ rxe_removal_init, rxe_removal_exit },
 	{ watch_netdevs, unwatch_netdevs },
+	{ rxe_captures_init, rxe_captures_exit },
+	{ rxe_family_init, rxe_family_exit },
 };
 
 static void stop_parts(int count)

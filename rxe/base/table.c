@@ -6,6 +6,7 @@ int rxe_table_reserve(struct rxe_table *table, struct rxe_entry *entry)
 {
 	int err;
 
+	INIT_HLIST_NODE(&entry->node);
 	refcount_set(&entry->users, 1);
 	init_completion(&entry->unused);
 	err = xa_alloc_cyclic(&table->entries, &entry->number, NULL, table->limit, &table->next,
@@ -15,14 +16,20 @@ int rxe_table_reserve(struct rxe_table *table, struct rxe_entry *entry)
 
 void rxe_table_publish(struct rxe_table *table, struct rxe_entry *entry)
 {
+	xa_lock(&table->entries);
 	/* The slot is reserved, so this allocates nothing. */
-	xa_store(&table->entries, entry->number, entry, GFP_KERNEL);
+	__xa_store(&table->entries, entry->number, entry, GFP_NOWAIT);
+	hlist_add_head_rcu(&entry->node, &table->buckets[entry->number % RXE_TABLE_BUCKETS]);
+	xa_unlock(&table->entries);
 }
 
 /* Returns when the entry, published or only reserved, has no users left. */
 void rxe_table_remove(struct rxe_table *table, struct rxe_entry *entry)
 {
-	xa_erase(&table->entries, entry->number);
+	xa_lock(&table->entries);
+	hlist_del_init_rcu(&entry->node);
+	__xa_erase(&table->entries, entry->number);
+	xa_unlock(&table->entries);
 	rxe_entry_put(entry);
 	wait_for_completion(&entry->unused);
 }

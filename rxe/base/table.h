@@ -7,16 +7,22 @@
 #define RXE_BASE_TABLE_H
 
 #include <linux/completion.h>
+#include <linux/rculist.h>
 #include <linux/refcount.h>
 #include <linux/xarray.h>
 
+/* Numbers are dealt in order, so their low bits are a perfect hash. */
+#define RXE_TABLE_BUCKETS (1 << 15)
+
 struct rxe_table {
-	struct xarray entries;
+	struct xarray entries;		/* deals numbers and walks; its lock covers the buckets */
+	struct hlist_head *buckets;	/* finds, in one step however many there are */
 	struct xa_limit limit;
 	u32 next;
 };
 
 struct rxe_entry {
+	struct hlist_node node;
 	refcount_t users;
 	u32 number;
 	struct completion unused;
@@ -24,6 +30,7 @@ struct rxe_entry {
 
 #define RXE_TABLE_INIT(name, first, last) {			\
 	.entries = XARRAY_INIT(name.entries, XA_FLAGS_ALLOC),	\
+	.buckets = (struct hlist_head [RXE_TABLE_BUCKETS]) {},	\
 	.limit = { .min = first, .max = last },			\
 }
 
@@ -35,9 +42,12 @@ struct rxe_entry *rxe_table_get_next(struct rxe_table *table, unsigned long *num
 /* The caller holds the RCU read lock. */
 static inline struct rxe_entry *rxe_table_get(struct rxe_table *table, u32 number)
 {
-	struct rxe_entry *entry = xa_load(&table->entries, number);
+	struct rxe_entry *entry;
 
-	return entry && refcount_inc_not_zero(&entry->users) ? entry : NULL;
+	hlist_for_each_entry_rcu(entry, &table->buckets[number % RXE_TABLE_BUCKETS], node)
+		if (entry->number == number)
+			return refcount_inc_not_zero(&entry->users) ? entry : NULL;
+	return NULL;
 }
 
 static inline void rxe_entry_put(struct rxe_entry *entry)

@@ -5,35 +5,51 @@
 #include "mem/key.h"
 #include "mem/mr.h"
 
-/* Keys of all zeroes and all ones stand for "none" in many programs. */
-#define FIRST_INDEX	1
-#define LAST_INDEX	0xfffffe
+/* One try is nearly always enough: a full device takes a fortieth of the indexes. */
+#define MAX_TRIES 64
 
-DEFINE_XARRAY_FLAGS(rxe_keys, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+struct hlist_head rxe_keys[RXE_KEY_BUCKETS];
+static DEFINE_SPINLOCK(keys_lock);
+
+static bool try_add(struct rxe_key *key, u32 value)
+{
+	u32 index = value >> RXE_KEY_TAG_BITS;
+	bool is_free;
+
+	/* Keys of all zeroes and all ones stand for "none" in many programs. */
+	if (!index || index == U32_MAX >> RXE_KEY_TAG_BITS)
+		return false;
+
+	spin_lock(&keys_lock);
+	is_free = !rxe_key_find(value);
+	if (is_free) {
+		key->value = value;
+		hlist_add_head_rcu(&key->node, rxe_key_bucket(value));
+	}
+	spin_unlock(&keys_lock);
+	return is_free;
+}
 
 /* The key starts out revoked. */
 int rxe_key_add(struct rxe_key *key, enum rxe_key_kind kind, const struct ib_pd *pd)
 {
-	u32 random = get_random_u32();
-	u32 index, next = random >> RXE_KEY_TAG_BITS;
+	int tries;
 
 	spin_lock_init(&key->lock);
 	key->kind = kind;
 	key->pd = pd;
-	if (xa_alloc_cyclic(&rxe_keys, &index, NULL, XA_LIMIT(FIRST_INDEX, LAST_INDEX), &next,
-			    GFP_KERNEL) < 0)
-		return -ENOMEM;
-
-	key->value = index << RXE_KEY_TAG_BITS | (random & RXE_KEY_TAG_MASK);
-	/* The slot is reserved, so this allocates nothing. */
-	xa_store(&rxe_keys, index, key, GFP_KERNEL);
-	return 0;
+	for (tries = 0; tries < MAX_TRIES; tries++)
+		if (try_add(key, get_random_u32()))
+			return 0;
+	return -ENOMEM;
 }
 
 /* The caller has revoked the key and marked it removed. */
 void rxe_key_remove(struct rxe_key *key)
 {
-	xa_erase(&rxe_keys, key->value >> RXE_KEY_TAG_BITS);
+	spin_lock(&keys_lock);
+	hlist_del_rcu(&key->node);
+	spin_unlock(&keys_lock);
 }
 
 void rxe_key_grant(struct rxe_key *key, u8 tag)

@@ -9,14 +9,15 @@
 #ifndef RXE_MEM_KEY_H
 #define RXE_MEM_KEY_H
 
+#include <linux/rculist.h>
 #include <linux/spinlock.h>
-#include <linux/xarray.h>
 #include <rdma/ib_verbs.h>
 
 #include "base/reason.h"
 
 #define RXE_KEY_TAG_BITS	8
 #define RXE_KEY_TAG_MASK	0xff
+#define RXE_KEY_BUCKETS		(1 << 15)
 
 enum rxe_key_kind {
 	RXE_KEY_FIXED,		/* a region that only its owner's verbs change */
@@ -28,6 +29,7 @@ enum rxe_key_kind {
 struct rxe_mr;
 
 struct rxe_key {
+	struct hlist_node node;
 	u32 value;
 	u32 access;
 	bool valid;
@@ -42,12 +44,23 @@ struct rxe_key {
 	spinlock_t lock;	/* serializes changes; a window's comes before its region's */
 };
 
-extern struct xarray rxe_keys;
+extern struct hlist_head rxe_keys[RXE_KEY_BUCKETS];
+
+/* The index is random, so it is its own hash. */
+static inline struct hlist_head *rxe_key_bucket(u32 value)
+{
+	return &rxe_keys[(value >> RXE_KEY_TAG_BITS) % RXE_KEY_BUCKETS];
+}
 
 /* Goes by the index alone. The caller holds the RCU read lock. */
 static inline struct rxe_key *rxe_key_find(u32 value)
 {
-	return xa_load(&rxe_keys, value >> RXE_KEY_TAG_BITS);
+	struct rxe_key *key;
+
+	hlist_for_each_entry_rcu(key, rxe_key_bucket(value), node)
+		if ((READ_ONCE(key->value) ^ value) <= RXE_KEY_TAG_MASK)
+			return key;
+	return NULL;
 }
 
 /* The caller is in a copy section, which keeps the key as it is. */

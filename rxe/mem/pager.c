@@ -58,6 +58,7 @@ bool rxe_pager_request(struct rxe_pager *pager, const struct rxe_piece *piece, b
 		return false;
 	}
 
+	pager->since = ktime_get();
 	pager->key = key;
 	pager->offset = piece->offset;
 	pager->length = piece->length;

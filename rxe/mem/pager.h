@@ -20,6 +20,7 @@ enum rxe_pager_state {
 struct rxe_pager {
 	struct work_struct work;
 	struct rxe_engine *engine;
+	ktime_t since;
 	u64 offset;
 	u32 length;
 	u32 key;	/* of the region, which may be gone by the time the worker runs */

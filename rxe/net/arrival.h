@@ -45,6 +45,25 @@ bool rxe_arrival_init(struct rxe_arrival *arrival, const struct sk_buff *skb,
 		      enum rxe_network network);
 enum rxe_reason rxe_arrival_next(struct rxe_arrival *arrival, struct rxe_packet *packet,
 				 struct rxe_payload *payload);
+void rxe_arrival_join(struct rxe_arrival *arrival, struct rxe_packet *packet, u32 most);
+void rxe_arrival_copy(struct rxe_arrival *arrival, u8 *to);
+
+static inline u32 rxe_arrival_next_size(const struct rxe_arrival *arrival)
+{
+	return min(arrival->segment_size, arrival->end - arrival->offset);
+}
+
+/* Of the next packet with its envelope. */
+static inline u32 rxe_arrival_frame_size(const struct rxe_arrival *arrival)
+{
+	return arrival->start + rxe_arrival_next_size(arrival);
+}
+
+static inline void rxe_arrival_skip(struct rxe_arrival *arrival)
+{
+	arrival->offset += rxe_arrival_next_size(arrival);
+	arrival->index++;
+}
 
 static inline void rxe_arrival_rewind(struct rxe_arrival *arrival)
 {

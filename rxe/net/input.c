@@ -57,7 +57,7 @@ static void deliver(struct rxe_arrival *arrival, struct sk_buff *skb)
 	} else {
 		deliver_by_netdev(arrival, net, ifindex);
 	}
-	consume_skb(skb);
+	napi_consume_skb(skb, 1);
 }
 
 static bool is_udp(const struct sk_buff *skb, bool ipv4)
@@ -74,6 +74,9 @@ unsigned int rxe_input_hook(void *unused, struct sk_buff *skb, const struct nf_h
 	bool ipv4 = state->pf == NFPROTO_IPV4;
 	struct rxe_arrival arrival __uninitialized;
 
+	/* A packet that a program has let out of NFQUEUE comes with bottom halves on. */
+	if (!in_softirq())
+		return NF_ACCEPT;
 	if (!is_udp(skb, ipv4) || !rxe_arrival_init(&arrival, skb, ipv4 ? RXE_IPV4 : RXE_IPV6))
 		return NF_ACCEPT;
 

@@ -70,6 +70,20 @@ void *rxe_pool_append(struct sk_buff *skb, u32 size)
 	return page_address(pool->page) + offset;
 }
 
+/* Straight after rxe_pool_append(): adds up to *@count more of @size, as its page has room for. */
+void *rxe_pool_extend(struct sk_buff *skb, u32 size, u32 *count)
+{
+	struct pool *pool = this_cpu_ptr(&pools);
+	void *at = page_address(pool->page) + pool->offset;
+
+	*count = min(*count, (pool->size - pool->offset) / size);
+	size *= *count;
+	skb_frag_size_add(&skb_shinfo(skb)->frags[skb_shinfo(skb)->nr_frags - 1], size);
+	skb_len_add(skb, size);
+	pool->offset += size;
+	return at;
+}
+
 void rxe_pool_exit(void)
 {
 	int cpu, i;

@@ -9,6 +9,7 @@
 #include <linux/skbuff.h>
 
 void *rxe_pool_append(struct sk_buff *skb, u32 size);
+void *rxe_pool_extend(struct sk_buff *skb, u32 size, u32 *count);
 void rxe_pool_exit(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include "net/port.h"
 
 static LIST_HEAD(ports);
+static u32 last_id;
 static DEFINE_SPINLOCK(ports_lock);
 
 int rxe_port_open(struct rxe_port *port, struct net_device *netdev, rxe_deliver_fn *deliver)
@@ -20,6 +21,7 @@ int rxe_port_open(struct rxe_port *port, struct net_device *netdev, rxe_deliver_
 	port->deliver = deliver;
 
 	spin_lock(&ports_lock);
+	port->id = ++last_id;
 	list_add_tail_rcu(&port->node, &ports);
 	spin_unlock(&ports_lock);
 	return 0;

@@ -5,6 +5,8 @@
 
 #include <linux/netdevice.h>
 
+#include "net/tap.h"
+
 struct rxe_arrival;
 struct rxe_endpoint;
 
@@ -22,14 +24,22 @@ struct rxe_port {
 	struct net_device *netdev;
 	struct rxe_settings settings;
 	bool roce_v1;
+	bool faulty;	/* it has fault rules */
+	u32 id;		/* later ports have higher ones */
 	rxe_deliver_fn *deliver;
 	struct rxe_endpoint *endpoint;
 	struct list_head node;
 };
 
+/* Whether someone wants to see or to harm the port's packets, so that there must be packets. */
+static inline bool rxe_port_watched(const struct rxe_port *port)
+{
+	return unlikely(READ_ONCE(port->faulty) || rxe_tapped(port));
+}
+
 static inline bool rxe_port_direct(const struct rxe_port *port)
 {
-	return READ_ONCE(port->settings.direct);
+	return READ_ONCE(port->settings.direct) && !rxe_port_watched(port);
 }
 
 int rxe_port_open(struct rxe_port *port, struct net_device *netdev, rxe_deliver_fn *deliver);

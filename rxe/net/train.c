@@ -5,7 +5,6 @@
 #include <net/xfrm.h>
 
 #include "compat.h"
-#include "net/output.h"
 #include "net/pool.h"
 #include "net/train.h"
 #include "wire/crc32.h"
@@ -17,6 +16,7 @@
 /* A first packet up to this size goes into the skb's head. */
 #define HEAD_PACKET_SIZE 160
 
+/* The caller has found @train->route. */
 void rxe_train_open(struct rxe_train *train, struct rxe_sender *sender,
 		    const struct rxe_path *path, bool plain)
 {
@@ -30,7 +30,6 @@ void rxe_train_open(struct rxe_train *train, struct rxe_sender *sender,
 	train->count = 0;
 	train->bytes = 0;
 	train->max_count = 1;
-	rxe_route_find(&train->route, sender, path);
 
 	/* IPsec would encrypt a train as one datagram. */
 	if (plain || !train->route.dst || dst_xfrm(train->route.dst))
@@ -43,6 +42,23 @@ void rxe_train_open(struct rxe_train *train, struct rxe_sender *sender,
 	train->max_count = clamp_t(u32, READ_ONCE(netdev->gso_max_segs), 1, MAX_SEGMENTS);
 }
 
+/* From the per-CPU caches that drivers receive into, which neither lock nor zero anything. */
+static struct sk_buff *allocate(u32 size)
+{
+	struct sk_buff *skb;
+	void *head;
+
+	size = SKB_DATA_ALIGN(size) + SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
+	head = napi_alloc_frag(size);
+	if (!head)
+		return NULL;
+
+	skb = napi_build_skb(head, size);
+	if (!skb)
+		skb_free_frag(head);
+	return skb;
+}
+
 static bool start_skb(struct rxe_train *train, const struct rxe_packet *first, u32 size)
 {
 	struct rxe_envelope envelope = train->path->envelope;
@@ -50,7 +66,7 @@ static bool start_skb(struct rxe_train *train, const struct rxe_packet *first, u
 	u32 headroom = train->route.netdev ? LL_RESERVED_SPACE(train->route.netdev) : 0;
 	struct sk_buff *skb;
 
-	skb = alloc_skb(headroom + envelope_size + HEAD_PACKET_SIZE, GFP_ATOMIC | __GFP_NOWARN);
+	skb = allocate(headroom + envelope_size + HEAD_PACKET_SIZE);
 	if (!skb)
 		return false;
 
@@ -71,28 +87,34 @@ static bool start_skb(struct rxe_train *train, const struct rxe_packet *first, u
 	return true;
 }
 
+static __always_inline u32 copy_payload(const struct rxe_train *train, u32 crc, u8 *at, u32 length,
+					struct rxe_view *from)
+{
+	u32 run;
+
+	for (; length; length -= run, at += run) {
+		const void *source;
+
+		run = length;
+		source = rxe_view_next(from, &run);
+		crc = rxe_crc32_copy(train->icrc.vector, crc, at, source, run);
+	}
+	return crc;
+}
+
 static void write_packet(struct rxe_train *train, u8 *at, const struct rxe_packet *packet, u32 size,
 			 struct rxe_view *from)
 {
 	u32 header_size = rxe_packet_header_size(packet);
-	u32 crc, run, left, pad = rxe_packet_pad(packet);
-	bool vector = train->icrc.vector;
+	u32 crc, pad = rxe_packet_pad(packet);
 
 	rxe_packet_build(packet, at);
 	crc = rxe_icrc_start(&train->icrc, at, header_size, size, packet->psn);
-	at += header_size;
-
-	for (left = packet->length; left; left -= run, at += run) {
-		const void *source;
-
-		run = left;
-		source = rxe_view_next(from, &run);
-		crc = rxe_crc32_copy(vector, crc, at, source, run);
-	}
-
+	crc = copy_payload(train, crc, at + header_size, packet->length, from);
+	at += header_size + packet->length;
 	if (unlikely(pad)) {
 		put_unaligned_le32(0, at);
-		crc = rxe_crc32(vector, crc, at, pad);
+		crc = rxe_crc32(train->icrc.vector, crc, at, pad);
 	}
 	put_unaligned(rxe_icrc_finish(crc), (__le32 *)(at + pad));
 }
@@ -125,6 +147,34 @@ bool rxe_train_add(struct rxe_train *train, const struct rxe_packet *packet, str
 	if (size < train->segment_size || skb_shinfo(train->skb)->nr_frags == MAX_SKB_FRAGS)
 		train->max_count = train->count;
 	return true;
+}
+
+/*
+ * Follows the MIDDLE packet that was added last with up to @most more, which ask for no ACK.
+ * Returns how many.
+ */
+u32 rxe_train_repeat(struct rxe_train *train, u32 most, struct rxe_view *from)
+{
+	u32 i, psn = train->first_psn + train->count, size = train->segment_size;
+	u8 *at;
+
+	if (!most || rxe_train_full(train) || train->bytes + size > train->max_bytes)
+		return 0;
+
+	most = min3(most, train->max_count - train->count, (train->max_bytes - train->bytes) / size);
+	at = rxe_pool_extend(train->skb, size, &most);
+	for (i = 0; i < most; i++, psn++, at += size) {
+		u32 crc;
+
+		memcpy(at, at - size, RXE_BTH_PSN_AT);
+		put_unaligned_be32(psn & RXE_PSN_MASK, at + RXE_BTH_PSN_AT);
+		crc = rxe_icrc_start(&train->icrc, at, RXE_BTH_SIZE, size, psn);
+		crc = copy_payload(train, crc, at + RXE_BTH_SIZE, size - RXE_MIN_PACKET_SIZE, from);
+		put_unaligned(rxe_icrc_finish(crc), (__le32 *)(at + size) - 1);
+	}
+	train->count += most;
+	train->bytes += most * size;
+	return most;
 }
 
 /* The segmenter has no way to leave the UDP checksum zero. */
@@ -164,10 +214,10 @@ static enum rxe_reason check_sendable(const struct rxe_train *train)
 }
 
 /*
- * Ends the train, outside any copy section. An empty one gives RXE_R_NO_MEMORY. After that and
- * after RXE_R_TX_QUEUE_FULL nothing has left; after any other reason the packets count as lost.
+ * Ends the train, outside any copy section. After RXE_OK its skb is the caller's, ready for
+ * rxe_output(). An empty one gives RXE_R_NO_MEMORY.
  */
-enum rxe_reason rxe_train_send(struct rxe_train *train)
+enum rxe_reason rxe_train_close(struct rxe_train *train)
 {
 	enum rxe_reason reason = check_sendable(train);
 
@@ -180,5 +230,5 @@ enum rxe_reason rxe_train_send(struct rxe_train *train)
 
 	if (train->count > 1)
 		request_segmentation(train);
-	return rxe_output(train->skb, train->sender, train->path, &train->route);
+	return RXE_OK;
 }

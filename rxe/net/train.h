@@ -5,7 +5,7 @@
  * packet's. We make that the PSN, so each packet's ICRC is known beforehand. A train of one is a
  * plain packet.
  *
- * From rxe_train_open() to rxe_train_send() bottom halves are off and the RCU read lock is held.
+ * From rxe_train_open() to rxe_train_close() bottom halves are off and the RCU read lock is held.
  */
 #ifndef RXE_NET_TRAIN_H
 #define RXE_NET_TRAIN_H
@@ -34,7 +34,8 @@ struct rxe_train {
 void rxe_train_open(struct rxe_train *train, struct rxe_sender *sender,
 		    const struct rxe_path *path, bool plain);
 bool rxe_train_add(struct rxe_train *train, const struct rxe_packet *packet, struct rxe_view *from);
-enum rxe_reason rxe_train_send(struct rxe_train *train);
+u32 rxe_train_repeat(struct rxe_train *train, u32 most, struct rxe_view *from);
+enum rxe_reason rxe_train_close(struct rxe_train *train);
 
 static inline bool rxe_train_full(const struct rxe_train *train)
 {

@@ -9,6 +9,9 @@
 #include "base/delay.h"
 #include "base/stats.h"
 #include "net/port.h"
+#include "proto/fault.h"
+#include "proto/history.h"
+#include "proto/impair.h"
 
 #define RXE_PORT 1
 
@@ -44,6 +47,9 @@ struct rxe_dev {
 	struct rxe_delay_queue delays ____cacheline_aligned;	/* RNR waits and waits for room */
 	atomic_t held_bytes;
 	atomic_t failed_qps;		/* those whose receive queues are polled */
+	struct rxe_history history;
+	struct rxe_faults faults;
+	struct rxe_delay_line delay_line;
 
 	atomic_t objects[RXE_OBJECT_END];
 	struct xarray counter_sets;	/* of "rdma statistic qp" */

@@ -168,6 +168,27 @@ bool rxe_direct_send(struct rxe_qp *qp, struct rxe_swr *wr, const struct rxe_pat
 	return busy ? rxe_half_stall(qp, &req->half) : handled;
 }
 
+/* Whether a connected QP's next request would be offered directly. The QP is not being modified. */
+bool rxe_direct_possible(struct rxe_qp *qp)
+{
+	const struct rxe_local_gid *gid = NULL;
+	struct rxe_route route;
+	bool possible;
+
+	if (!qp->path.id)
+		return false;
+
+	local_bh_disable();
+	rcu_read_lock();
+	rxe_route_find(&route, &qp->sender, &qp->path);
+	if (route.local)
+		gid = rxe_gid_of_local_peer(&qp->path, route.net);
+	possible = gid && rxe_port_direct(gid->port) && rxe_port_direct(&qp->dev->port);
+	rcu_read_unlock();
+	local_bh_enable();
+	return possible;
+}
+
 /* As an adapter does, gives a multicast datagram that has left to the device's own members too. */
 void rxe_direct_multicast(struct rxe_qp *qp, const struct rxe_swr *wr, const struct rxe_path *path)
 {

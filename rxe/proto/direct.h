@@ -14,6 +14,7 @@ struct rxe_qp;
 
 bool rxe_direct_send(struct rxe_qp *qp, struct rxe_swr *wr, const struct rxe_path *path,
 		     const struct rxe_route *route);
+bool rxe_direct_possible(struct rxe_qp *qp);
 void rxe_direct_multicast(struct rxe_qp *qp, const struct rxe_swr *wr, const struct rxe_path *path);
 
 #endif

@@ -95,8 +95,9 @@ static __always_inline void give(struct target *target, const struct rxe_packet 
 
 	trace_rxe_packet_rx(target->qp, packet);
 	if (unlikely(stats)) {
-		rxe_stats_add(stats, RXE_RX_PACKETS, 1);
-		rxe_stats_add(stats, RXE_RX_BYTES, rxe_packet_size(packet));
+		rxe_stats_add(stats, RXE_RX_PACKETS, packet->span);
+		rxe_stats_add(stats, RXE_RX_BYTES,
+			      rxe_packet_size(packet) + (packet->span - 1) * RXE_MIN_PACKET_SIZE);
 	}
 
 	if (likely(target->owned && rxe_inbox_empty(store)) &&
@@ -149,8 +150,25 @@ static noinline enum rxe_reason deliver_to_group(struct rxe_arrival *arrival,
 	       RXE_OK : RXE_R_RX_NO_GROUP;
 }
 
+/* Joins to a MIDDLE packet as many more as the engine would take one by one without a question. */
+static noinline void join_run(struct rxe_arrival *arrival, struct target *target,
+			      struct rxe_packet *packet, struct rxe_source *source)
+{
+	struct rxe_qp *qp = target->qp;
+
+	if (!target->owned || !rxe_inbox_empty(&target->half->store) ||
+	    packet->length != 1U << qp->attr.mtu_shift || trace_rxe_packet_rx_enabled() ||
+	    rxe_qp_admit(qp, packet, source->origin, source->origin->ifindex))
+		return;
+
+	source->part = packet->length;
+	rxe_arrival_join(arrival, packet, packet->flags & RXE_RESPONSE ?
+			 rxe_response_room(qp, packet) : rxe_responder_room(qp, packet));
+	rxe_stats_add(qp->dev->stats, RXE_RX_PACKETS, packet->span - 1);
+}
+
 static __always_inline enum rxe_reason deliver(struct rxe_arrival *arrival, struct target *target,
-					       const struct rxe_packet *packet,
+					       struct rxe_packet *packet,
 					       const struct rxe_payload *payload)
 {
 	struct rxe_source source = {
@@ -172,12 +190,14 @@ static __always_inline enum rxe_reason deliver(struct rxe_arrival *arrival, stru
 			return RXE_R_RX_NO_QP;
 		open_target(target, qp, packet);
 	}
+	if (rxe_packet_is_middle(packet) && source.data && !rxe_arrival_done(arrival))
+		join_run(arrival, target, packet, &source);
 	give(target, packet, &source);
 	return RXE_OK;
 }
 
-/* A port's deliver(). */
-void rxe_dispatch(struct rxe_arrival *arrival)
+/* For packets that taps and fault rules have had their turn with. */
+void rxe_dispatch_packets(struct rxe_arrival *arrival)
 {
 	struct rxe_dev *dev = rxe_dev_of_port(arrival->port);
 	struct target target = {};
@@ -201,4 +221,15 @@ void rxe_dispatch(struct rxe_arrival *arrival)
 			});
 	} while (!rxe_arrival_done(arrival));
 	close_target(&target);
+}
+
+/* A port's deliver(). */
+void rxe_dispatch(struct rxe_arrival *arrival)
+{
+	if (rxe_tapped(arrival->port))
+		rxe_taps_show_incoming(arrival);
+	if (unlikely(READ_ONCE(arrival->port->faulty)))
+		rxe_impair_incoming(arrival);
+	else
+		rxe_dispatch_packets(arrival);
 }

@@ -7,6 +7,7 @@
 #include "proto/half.h"
 
 void rxe_dispatch(struct rxe_arrival *arrival);
+void rxe_dispatch_packets(struct rxe_arrival *arrival);
 void rxe_dispatch_to(struct rxe_qp *qp, const struct rxe_packet *packet, struct rxe_source *source);
 bool rxe_dispatch_inbox(struct rxe_qp *qp, struct rxe_half *half);
 

@@ -227,6 +227,8 @@ enum rxe_reason rxe_execute_place(struct rxe_qp *qp, struct rxe_copy *copy,
 		resp->received = 0;
 		if (unlikely(!resp->established)) {
 			resp->established = true;
+			if (resp->out_of_step)
+				rxe_report_in_step(qp);
 			if (rxe_qp_state(qp) == IB_QPS_RTR && qp->transport != RXE_UD)
 				rxe_events_raise(&qp->events, IB_EVENT_COMM_EST);
 		}
@@ -370,6 +372,8 @@ u8 rxe_execute_finish(struct rxe_qp *qp, const struct rxe_packet *packet,
 
 	resp->message = 0;
 	resp->msn++;
+	resp->served++;
+	resp->served_bytes += flags & (RXE_READ | RXE_ATOMIC) ? packet->dma_length : resp->received;
 	if (flags & (RXE_SEND | RXE_IMM)) {
 		complete_receive(qp, packet, source->origin);
 		/* The CQ has overflowed. The sender must not think that its message arrived. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/sizes.h>
 
+#include "net/output.h"
 #include "proto/half.h"
 #include "proto/qp.h"
 #include "proto/report.h"
@@ -59,6 +60,8 @@ void rxe_half_end_run(struct rxe_qp *qp, struct rxe_half *half)
 
 void rxe_half_wait_for_room(struct rxe_qp *qp, struct rxe_half *half)
 {
+	if (!half->stalls)
+		half->stalled_since = rxe_half_now(half);
 	rxe_delay_start(&qp->dev->delays, &half->delay,
 			FIRST_STALL_NS << min_t(u32, half->stalls, STALL_DOUBLINGS));
 	if (half->stalls < MAX_STALLS)
@@ -86,25 +89,30 @@ bool rxe_half_has_room(struct rxe_qp *qp, struct rxe_half *half)
 	return false;
 }
 
-static bool trains_work(struct rxe_train_watch *watch)
+static void forgive_strikes(struct rxe_train_watch *watch)
 {
-	if (likely(watch->strikes < MAX_STRIKES))
-		return true;
-	if (time_before(jiffies, watch->abandoned_at + PLAIN_PERIOD))
-		return false;
-	watch->strikes = 0;
-	return true;
+	if (unlikely(watch->strikes >= MAX_STRIKES) &&
+	    time_after_eq(jiffies, watch->abandoned_at + PLAIN_PERIOD))
+		watch->strikes = 0;
 }
 
+/* As of the last train that was opened. */
+bool rxe_half_uses_trains(const struct rxe_qp *qp, const struct rxe_half *half)
+{
+	const struct rxe_port *port = &qp->dev->port;
+
+	/* A queue that is too small for a train may still take a packet. */
+	return READ_ONCE(port->settings.trains) && !READ_ONCE(port->faulty) &&
+	       READ_ONCE(half->stalls) <= 1 && READ_ONCE(half->watch.strikes) < MAX_STRIKES;
+}
+
+/* The caller has found @train->route. */
 void rxe_half_open_train(struct rxe_qp *qp, struct rxe_half *half, struct rxe_train *train,
 			 const struct rxe_path *path, bool plain)
 {
-	const struct rxe_settings *settings = &qp->dev->port.settings;
-
-	/* A queue that is too small for a train may still take a packet. */
-	plain |= !READ_ONCE(settings->trains) || half->stalls > 1 || !trains_work(&half->watch);
-	rxe_train_open(train, &qp->sender, path, plain);
-	train->ecn = qp->transport == RXE_RC && READ_ONCE(settings->ecn);
+	forgive_strikes(&half->watch);
+	rxe_train_open(train, &qp->sender, path, plain || !rxe_half_uses_trains(qp, half));
+	train->ecn = qp->transport == RXE_RC && READ_ONCE(qp->dev->port.settings.ecn);
 }
 
 static void count_sent(struct rxe_qp *qp, struct rxe_half *half, const struct rxe_train *train)
@@ -119,10 +127,27 @@ static void count_sent(struct rxe_qp *qp, struct rxe_half *half, const struct rx
 		rxe_qp_count(qp, RXE_TX_TRAINS_OFFLOADED, 1);
 }
 
+/* After RXE_R_NO_MEMORY and RXE_R_TX_QUEUE_FULL nothing has left. Otherwise it is sent or lost. */
+static enum rxe_reason output(struct rxe_qp *qp, struct rxe_train *train)
+{
+	enum rxe_reason reason = rxe_train_close(train);
+	struct rxe_port *port = &qp->dev->port;
+
+	if (unlikely(reason))
+		return reason;
+	if (unlikely(READ_ONCE(port->faulty))) {
+		rxe_impair_outgoing(qp, train->skb, train->path);
+		return RXE_OK;
+	}
+	if (rxe_tapped(port))
+		rxe_taps_show_outgoing(port, train->skb, train->path);
+	return rxe_output(train->skb, train->sender, train->path, &train->route);
+}
+
 /* Returns true if the packets are sent or lost, and false if they are to be sent after a wait. */
 bool rxe_half_send(struct rxe_qp *qp, struct rxe_half *half, struct rxe_train *train)
 {
-	enum rxe_reason reason = rxe_train_send(train);
+	enum rxe_reason reason = output(qp, train);
 
 	rxe_engine_spend(&half->engine, train->bytes);
 	if (likely(!reason)) {
@@ -153,6 +178,7 @@ bool rxe_half_send_one(struct rxe_qp *qp, struct rxe_half *half, struct rxe_pack
 
 	packet->qpn = qp->attr.dest_qpn;
 	packet->pkey = RXE_DEFAULT_PKEY;
+	rxe_route_find(&train.route, &qp->sender, &qp->path);
 	rxe_train_open(&train, &qp->sender, &qp->path, true);
 	rxe_qp_add_packet(qp, &train, packet, NULL);
 	return rxe_half_send(qp, half, &train);

@@ -36,6 +36,7 @@ struct rxe_half {
 	bool failed_qp;			/* the other half has yet to hear of it */
 	struct rxe_train_watch watch;
 	ktime_t last_cnp;
+	ktime_t stalled_since;		/* the first of those waits for room */
 };
 
 static inline ktime_t rxe_half_now(struct rxe_half *half)
@@ -56,6 +57,7 @@ bool rxe_half_stall(struct rxe_qp *qp, struct rxe_half *half);
 bool rxe_half_has_room(struct rxe_qp *qp, struct rxe_half *half);
 void rxe_half_open_train(struct rxe_qp *qp, struct rxe_half *half, struct rxe_train *train,
 			 const struct rxe_path *path, bool plain);
+bool rxe_half_uses_trains(const struct rxe_qp *qp, const struct rxe_half *half);
 bool rxe_half_send(struct rxe_qp *qp, struct rxe_half *half, struct rxe_train *train);
 bool rxe_half_send_one(struct rxe_qp *qp, struct rxe_half *half, struct rxe_packet *packet);
 void rxe_half_note_resend(struct rxe_qp *qp, struct rxe_half *half, u32 first, u32 end);

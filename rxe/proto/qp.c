@@ -24,6 +24,7 @@ static void free_qp(struct rxe_qp *qp)
 	rxe_responder_destroy(qp);
 	rxe_requester_destroy(qp);
 	rxe_sender_destroy(&qp->sender);
+	rxe_owner_destroy(&qp->owner);
 	kfree_rcu(qp, rcu);
 }
 
@@ -44,6 +45,7 @@ struct rxe_qp *rxe_qp_create(struct ib_qp *ibqp, const struct ib_qp_init_attr *a
 	qp->user = user;
 	qp->signal_all = attr->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->attr.mtu_shift = ilog2(RXE_MAX_MTU);
+	rxe_owner_init(&qp->owner, user ? NULL : ibqp->res.kern_name ?: "kernel");
 	rxe_events_init(&qp->events, ibqp, user);
 
 	if (rxe_sender_init(&qp->sender) || rxe_requester_init(qp, attr) ||
@@ -153,12 +155,20 @@ enum rxe_reason rxe_qp_admit(struct rxe_qp *qp, const struct rxe_packet *packet,
 	return RXE_OK;
 }
 
-/* Every packet that a QP sends goes through here. */
+/* Every packet that a QP sends goes through one of these two. */
 bool rxe_qp_add_packet(struct rxe_qp *qp, struct rxe_train *train, const struct rxe_packet *packet,
 		       struct rxe_view *from)
 {
 	trace_rxe_packet_tx(qp, packet);
 	return rxe_train_add(train, packet, from);
+}
+
+u32 rxe_qp_repeat_packet(struct rxe_train *train, const struct rxe_packet *last, u32 most,
+			 struct rxe_view *from)
+{
+	if (!rxe_packet_is_middle(last) || trace_rxe_packet_tx_enabled())
+		return 0;
+	return rxe_train_repeat(train, most, from);
 }
 
 /* Every completion goes through here. */

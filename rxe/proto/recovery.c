@@ -44,6 +44,7 @@ static __always_inline void settle(struct rxe_qp *qp)
 	rec->retries = qp->attr.retry_cnt;
 	rec->rnr_retries = qp->attr.rnr_retry;
 	rec->waiting_since = 0;
+	rec->stalled_since = 0;
 	if (unlikely(rec->rnr)) {
 		rec->rnr = false;
 		rxe_delay_cancel(&qp->dev->delays, &req->half.delay);
@@ -165,6 +166,7 @@ void rxe_recovery_rnr_nak(struct rxe_qp *qp, u8 code)
 	if (rec->timed_at && !rec->window.srtt)
 		end_timing(req);
 	rec->rnr = true;
+	rec->stalled_since = rec->stalled_since ?: rxe_half_now(&req->half);
 	rec->retries = qp->attr.retry_cnt;
 	rec->waiting_since = 0;
 	req->half.watch.watching = false;
@@ -235,6 +237,7 @@ static void time_out(struct rxe_qp *qp)
 
 	trace_rxe_timer(qp, "transport", rxe_timeout_ns(qp->attr.timeout));
 	rxe_report(qp, RXE_R_TIMEOUT, .wr = rxe_sq_oldest(&req->sq));
+	rec->stalled_since = rec->stalled_since ?: rec->waiting_since;
 	rec->waiting_since = 0;
 	if (!use_retry(qp))
 		return;

@@ -34,6 +34,7 @@ struct rxe_recovery {
 	u32 timed_psn;
 	ktime_t timed_at;	/* 0 while no round trip is being measured */
 	ktime_t waiting_since;	/* for the transport timeout; 0 while nothing is out */
+	ktime_t stalled_since;	/* spans RNR waits and timeouts; 0 until there is one */
 	ktime_t quiet_since;	/* for the next probe */
 };
 

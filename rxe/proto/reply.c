@@ -131,11 +131,17 @@ static enum rxe_reason fill_train(struct rxe_qp *qp, struct rxe_train *train, st
 
 	reason = rxe_view_open_remote(copy, &copy->from, &reply->remote,
 				      min3(left, packets << qp->attr.mtu_shift, (u32)RXE_COPY_MAX));
-	for (; !reason && psn != reply->end; psn++, left -= packet.length) {
+	while (!reason && psn != reply->end) {
+		u32 count = 1;
+
 		describe(qp, psn, left, &packet);
 		if (!rxe_train_fits(train, &packet) ||
 		    !rxe_qp_add_packet(qp, train, &packet, &copy->from))
 			break;
+		/* A MIDDLE has at least the LAST behind it. */
+		count += rxe_qp_repeat_packet(train, &packet, reply->end - psn - 2, &copy->from);
+		psn += count;
+		left -= count * packet.length;
 	}
 	return reason;
 }
@@ -174,6 +180,7 @@ static bool send_read_responses(struct rxe_qp *qp)
 	if (!rxe_half_has_room(qp, half))
 		return false;
 
+	rxe_route_find(&train.route, &qp->sender, &qp->path);
 	rxe_half_open_train(qp, half, &train, &qp->path, reply->repeat);
 	copy = rxe_copy_begin(&half->pager);
 	reason = fill_train(qp, &train, copy);

@@ -15,6 +15,7 @@ struct rxe_swr;
 struct rxe_incident {
 	enum rxe_reason reason;
 	bool fatal;				/* it puts the QP into an error state */
+	bool first_contact;			/* the ends have yet to agree on a PSN */
 	const struct rxe_packet *packet;	/* that came in */
 	const struct rxe_path *origin;		/* of that packet */
 	const struct rxe_swr *wr;		/* that failed */
@@ -24,6 +25,8 @@ struct rxe_incident {
 /* @qp is NULL for a packet that found none. */
 void __cold rxe_report_incident(struct rxe_dev *dev, struct rxe_qp *qp,
 				const struct rxe_incident *incident);
+
+void rxe_report_in_step(struct rxe_qp *qp);
 
 /* The arguments after the reason are designated initializers of struct rxe_incident. */
 #define rxe_report(qp, why, ...) \

@@ -28,6 +28,10 @@ static void retire(struct rxe_qp *qp, struct rxe_swr *wr, enum rxe_reason reason
 	rxe_engine_assert_owned(&req->half.engine);
 	if (req->cursor == wr)
 		req->cursor = rxe_sq_after(&req->sq, wr);
+	if (likely(!reason)) {
+		req->completed++;
+		req->completed_bytes += wc.byte_len;
+	}
 	rxe_sq_retire(&req->sq, wr);
 	if (signal)
 		rxe_qp_complete(qp, &req->half, &wc, reason, false);

@@ -37,6 +37,8 @@ struct rxe_requester {
 
 	bool draining;		/* in SQD, with requests under way */
 	bool direct;		/* the last request took the direct path */
+	u64 completed;		/* requests, and their bytes */
+	u64 completed_bytes;
 	struct rxe_recovery recovery;
 };
 

@@ -74,7 +74,8 @@ static noinline void take_out_of_order(struct rxe_qp *qp, const struct rxe_packe
 	}
 
 	rxe_report(qp, unkept ?: reason, .packet = packet, .origin = source->origin,
-		   .detail = &detail);
+		   .detail = &detail, .first_contact = !resp->established);
+	resp->out_of_step = !resp->established;
 	if (unkept && !resp->nak_sent)
 		nak_gap(qp);
 }
@@ -85,10 +86,14 @@ static __always_inline bool take_in_order(struct rxe_qp *qp, const struct rxe_pa
 {
 	struct rxe_responder *resp = &qp->resp;
 	struct rxe_copy *copy = rxe_copy_begin(&resp->half.pager);
-	enum rxe_reason reason = rxe_execute_place(qp, copy, packet, source);
+	enum rxe_reason reason = RXE_OK;
 	u32 psn = resp->psn;
 	u8 syndrome;
 
+	if (unlikely(READ_ONCE(qp->dev->port.faulty)))
+		reason = rxe_faults_judge_request(&qp->dev->faults, qp->qpn, packet);
+	if (likely(!reason))
+		reason = rxe_execute_place(qp, copy, packet, source);
 	rxe_copy_end(copy);
 	syndrome = rxe_execute_finish(qp, packet, source, reason, &copy->detail);
 	if (unlikely(reason == RXE_R_PAGE_MISS))
@@ -130,6 +135,18 @@ bool rxe_responder_take(struct rxe_qp *qp, const struct rxe_packet *packet,
 		}
 	}
 	return take_in_order(qp, packet, source);
+}
+
+/* How many packets from this MIDDLE on are in order, and fit the message that is in progress. */
+u32 rxe_responder_room(const struct rxe_qp *qp, const struct rxe_packet *packet)
+{
+	const struct rxe_responder *resp = &qp->resp;
+
+	if ((packet->psn ^ resp->psn) & RXE_PSN_MASK || packet->flags != resp->message)
+		return 0;
+	if (resp->message == RXE_WRITE)
+		return (resp->remote.length - 1) >> qp->attr.mtu_shift;
+	return (resp->receive->sg.length - resp->received) >> qp->attr.mtu_shift;
 }
 
 /* Takes the first of the early requests if its turn has come. Returns false if not. */
@@ -307,6 +324,7 @@ void rxe_responder_reset(struct rxe_qp *qp)
 	resp->message = 0;
 	resp->has_receive = false;
 	resp->established = false;
+	resp->out_of_step = false;
 	resp->answer_due = false;
 	resp->nak_sent = false;
 	resp->refusing = false;

@@ -19,6 +19,8 @@ struct rxe_responder {
 	struct rxe_half half;
 	u32 psn;			/* expected */
 	u32 msn;
+	u64 served;			/* requests, and their bytes */
+	u64 served_bytes;
 
 	/* The message in progress. */
 	u32 message;			/* RXE_SEND, RXE_WRITE or 0 */
@@ -27,6 +29,7 @@ struct rxe_responder {
 	u64 original;			/* of the last atomic */
 	bool has_receive;		/* receive is off its queue and not yet completed */
 	bool established;
+	bool out_of_step;		/* it has had requests, but none with the first PSN */
 
 	bool answer_due;
 	bool nak_sent;			/* for psn, so later requests are not answered */
@@ -57,6 +60,7 @@ void rxe_responder_destroy(struct rxe_qp *qp);
 
 bool rxe_responder_take(struct rxe_qp *qp, const struct rxe_packet *packet,
 			struct rxe_source *source);
+u32 rxe_responder_room(const struct rxe_qp *qp, const struct rxe_packet *packet);
 void rxe_responder_nak(struct rxe_qp *qp, u8 syndrome, u32 psn);
 
 #endif

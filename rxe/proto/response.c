@@ -55,7 +55,8 @@ static bool answers(const struct rxe_qp *qp, const struct rxe_swr *wr,
 		return false;
 	if (wr->opcode == IB_WR_RDMA_READ)
 		return packet->flags & RXE_READ_RESPONSE &&
-		       packet->length == min(wr->sg.length - offset, 1U << qp->attr.mtu_shift);
+		       packet->length == min(wr->sg.length - offset,
+					     packet->span << qp->attr.mtu_shift);
 	if (wr->verb.flags & RXE_VERB_SCATTERS)
 		return packet->flags & RXE_ATOMIC_ACK;
 	return packet->flags & RXE_READ_RESPONSE && !packet->length;
@@ -89,7 +90,7 @@ static bool place(struct rxe_qp *qp, const struct rxe_packet *packet, struct rxe
 	rxe_copy_end(copy);
 
 	if (likely(!reason))
-		rxe_requester_advance(qp, req->una + 1);
+		rxe_requester_advance(qp, req->una + packet->span);
 	else
 		rxe_requester_refused(qp, wr, reason, &copy->detail);
 	return reason != RXE_R_PAGE_MISS;
@@ -166,9 +167,23 @@ bool rxe_response_take(struct rxe_qp *qp, const struct rxe_packet *packet,
 	reason = take_unusual(qp, packet, source, psn);
 	if (reason)
 		rxe_report(qp, reason, .packet = packet, .origin = source->origin,
+			   .first_contact = packet->syndrome == RXE_SYNDROME_SEQUENCE &&
+					    reason == RXE_R_RX_STALE_RESPONSE &&
+					    !req->recovery.window.srtt,
 			   .detail = &(struct rxe_detail) {
 				.key = packet->psn, .expected = req->una & RXE_PSN_MASK });
 	return true;
+}
+
+/* How many responses from this MIDDLE on are in order, and are not the last of their request. */
+u32 rxe_response_room(const struct rxe_qp *qp, const struct rxe_packet *packet)
+{
+	const struct rxe_requester *req = &qp->req;
+
+	if ((packet->psn ^ req->una) & RXE_PSN_MASK || !rxe_awaited_count(req) ||
+	    rxe_requester_expected(req) != req->una)
+		return 0;
+	return rxe_awaited_at(req, req->awaited_head)->end - 1 - req->una;
 }
 
 /* Takes the first of the early responses if its turn has come. Returns false if not. */

@@ -10,6 +10,7 @@ struct rxe_qp;
 
 bool rxe_response_take(struct rxe_qp *qp, const struct rxe_packet *packet,
 		       struct rxe_source *source);
+u32 rxe_response_room(const struct rxe_qp *qp, const struct rxe_packet *packet);
 bool rxe_response_take_early(struct rxe_qp *qp);
 void rxe_response_nak(struct rxe_qp *qp, u8 syndrome);
 

@@ -1,12 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "base/bytes.h"
 #include "proto/source.h"
+#include "wire/packet.h"
+
+/* An ICRC and a BTH lie between the payloads of a run. */
+static const u8 *next_part(struct rxe_source *source)
+{
+	const u8 *part = source->data;
+
+	source->data += source->part + RXE_MIN_PACKET_SIZE;
+	return part;
+}
 
 void rxe_source_read(struct rxe_source *source, void *to, u32 length)
 {
 	u32 run;
 
-	if (source->data) {
+	if (source->part) {
+		for (; length; length -= source->part, to += source->part)
+			rxe_copy_bytes(to, next_part(source), source->part);
+	} else if (source->data) {
 		rxe_copy_bytes(to, source->data, length);
 		source->data += length;
 	} else if (source->view) {
@@ -27,7 +40,10 @@ void rxe_source_copy(struct rxe_source *source, struct rxe_view *to, u32 length)
 {
 	u32 run;
 
-	if (source->data) {
+	if (source->part) {
+		for (; length; length -= source->part)
+			rxe_view_write(to, next_part(source), source->part);
+	} else if (source->data) {
 		rxe_view_write(to, source->data, length);
 		source->data += length;
 	} else if (source->view) {

@@ -14,10 +14,11 @@ struct rxe_source {
 	struct rxe_view *view;		/* the sender's memory, on the direct path; else */
 	const struct sk_buff *skb;	/* fragments, from offset on */
 	u32 offset;
+	u16 part;			/* in a run, @data is in parts of this size; else 0 */
 	u16 id;				/* the packet's IPv4 ID */
 };
 
-/* Both consume what they copy. */
+/* Both consume what they copy. A run is consumed whole. */
 void rxe_source_read(struct rxe_source *source, void *to, u32 length);
 void rxe_source_copy(struct rxe_source *source, struct rxe_view *to, u32 length);
 

@@ -56,12 +56,18 @@ void rxe_request_describe(const struct rxe_qp *qp, const struct rxe_swr *wr, u32
 	}
 }
 
+/* Counted from the message's start, so that the short train of a FIRST draws no ACK of its own. */
+static u32 until_ask(const struct rxe_requester *req, const struct rxe_swr *wr, u32 ask_mask)
+{
+	return ~(req->next - wr->psn) & ask_mask;
+}
+
 static bool should_ask(const struct rxe_qp *qp, const struct burst *burst,
-		       const struct rxe_packet *packet, u32 ask_mask)
+		       const struct rxe_packet *packet)
 {
 	const struct rxe_recovery *rec = &qp->req.recovery;
 
-	if (packet->flags & RXE_LAST || !(packet->psn & ask_mask))
+	if (packet->flags & RXE_LAST)
 		return true;
 	if (packet->psn + 1 == burst->limit)
 		return rec->mending || !rxe_psn_before(qp->req.una, rec->asked);
@@ -114,17 +120,21 @@ static bool add_message(struct rxe_qp *qp, struct burst *burst, struct rxe_swr *
 
 	do {
 		packet.ack_request = qp->transport == RXE_RC &&
-				     should_ask(qp, burst, &packet, ask_mask);
+				     (!until_ask(req, wr, ask_mask) || should_ask(qp, burst, &packet));
 		if (!add_packet(qp, burst, &packet))
 			return false;
 		if (req->next == end)
 			return packet.flags & RXE_LAST;
 
+		req->next += rxe_qp_repeat_packet(train, &packet,
+						  min(end - 1 - req->next, until_ask(req, wr, ask_mask)),
+						  &burst->copy->from);
+
 		/* One MIDDLE is like the next. */
 		if (packet.flags & RXE_FIRST || req->next + 1 == wr->psn + wr->psns)
 			rxe_request_describe(qp, wr, req->next, 1, &packet);
 		else
-			packet.psn++;
+			packet.psn = req->next;
 	} while (rxe_train_fits(train, &packet));
 	return false;
 }
@@ -255,16 +265,16 @@ static bool send_some(struct rxe_qp *qp, struct rxe_swr *wr, u32 limit)
 		multicast = rdma_is_multicast_addr((struct in6_addr *)&path->envelope.daddr);
 	}
 
-	/* It may have been the train that was lost. */
-	lost = req->recovery.mending ? rxe_psn_before(req->next, req->high) :
-	       req->next != req->high && rxe_psn_before(req->next, req->recovery.episode_end);
-	rxe_half_open_train(qp, &req->half, &burst.train, path, lost || multicast);
-
+	rxe_route_find(&burst.train.route, &qp->sender, path);
 	req->direct = burst.train.route.local && !multicast &&
 		      rxe_direct_send(qp, wr, path, &burst.train.route);
 	if (req->direct)
 		return true;
 
+	/* It may have been the train that was lost. */
+	lost = req->recovery.mending ? rxe_psn_before(req->next, req->high) :
+	       req->next != req->high && rxe_psn_before(req->next, req->recovery.episode_end);
+	rxe_half_open_train(qp, &req->half, &burst.train, path, lost || multicast);
 	burst.limit = limit;
 	return send_train(qp, &burst, wr, multicast);
 }
@@ -275,7 +285,8 @@ bool rxe_transmit(struct rxe_qp *qp)
 	struct rxe_requester *req = &qp->req;
 	struct rxe_half *half = &req->half;
 
-	while (!rxe_delay_pending(&half->delay) && !rxe_pager_busy(&half->pager)) {
+	while ((req->cursor || rxe_sq_has_unfetched(&req->sq)) &&
+	       !rxe_delay_pending(&half->delay) && !rxe_pager_busy(&half->pager)) {
 		u32 limit = qp->transport == RXE_RC ? rxe_recovery_limit(qp) : req->next + SZ_1K;
 		struct rxe_swr *wr = rxe_requester_current(qp);
 

@@ -96,7 +96,7 @@ u64 rxe_window_probe_delay(const struct rxe_window *window)
 		     MIN_PROBE_DELAY);
 }
 
-/* A packet whose PSN has none of these bits asks for an ACK: four to eight in a window. */
+/* One less than the distance between packets that ask for an ACK: four to eight in a window. */
 u32 rxe_window_ask_mask(const struct rxe_window *window)
 {
 	return rounddown_pow_of_two(window->size / 4 | 1) - 1;

@@ -226,7 +226,8 @@ static int rxe_del_gid(const struct ib_gid_attr *attr, void **context)
 static bool read_netdev(struct rxe_dev *dev)
 {
 	struct net_device *netdev = dev->port.netdev;
-	bool was_up = dev->link_up, up = netif_running(netdev) && netif_carrier_ok(netdev);
+	bool was_up = dev->link_up, up = netif_running(netdev) && netif_carrier_ok(netdev) &&
+					 !rxe_faults_hold_port_down(&dev->faults);
 	struct ethtool_link_ksettings link;
 
 	ASSERT_RTNL();
@@ -248,11 +249,28 @@ void rxe_device_follow_netdev(struct rxe_dev *dev)
 	}
 }
 
+/* Gets the first registered device whose port's id is at least @id. ib_device_put() lets it go. */
+struct rxe_dev *rxe_device_get_from(u32 id)
+{
+	struct rxe_port *port;
+
+	rcu_read_lock();
+	rxe_for_each_port_under(port, NULL)
+		if (port->id >= id && ib_device_try_get(&rxe_dev_of_port(port)->ibdev))
+			break;
+	rcu_read_unlock();
+	return port ? rxe_dev_of_port(port) : NULL;
+}
+
 static void rxe_dealloc_driver(struct ib_device *device)
 {
 	struct rxe_dev *dev = to_rxe_dev(device);
 
+	rxe_delay_line_stop(&dev->delay_line);
 	rxe_port_close(&dev->port);
+	rxe_delay_line_destroy(&dev->delay_line);
+	rxe_faults_clear(&dev->faults, RXE_ANY);
+	rxe_history_destroy(&dev->history);
 	rxe_delay_queue_destroy(&dev->delays);
 	xa_destroy(&dev->counter_sets);
 	free_percpu(dev->stats);
@@ -310,11 +328,15 @@ int rxe_device_add(const char *name, struct net_device *netdev)
 	rxe_settings_init(&dev->port);
 	rxe_groups_init(&dev->groups);
 	rxe_delay_queue_init(&dev->delays);
+	rxe_history_init(&dev->history);
+	rxe_faults_init(&dev->faults, &dev->port.faulty);
 	xa_init_flags(&dev->counter_sets, XA_FLAGS_ALLOC1);
 	describe_to_core(&dev->ibdev, netdev);
 
 	dev->stats = alloc_percpu(struct rxe_stats);
-	err = dev->stats ? rxe_port_open(&dev->port, netdev, rxe_dispatch) : -ENOMEM;
+	err = rxe_delay_line_init(&dev->delay_line);
+	if (!err)
+		err = dev->stats ? rxe_port_open(&dev->port, netdev, rxe_dispatch) : -ENOMEM;
 	if (!err) {
 		rtnl_lock();
 		read_netdev(dev);

@@ -7,6 +7,7 @@
 #include "proto/device.h"
 
 int rxe_device_add(const char *name, struct net_device *netdev);
+struct rxe_dev *rxe_device_get_from(u32 id);
 void rxe_device_follow_netdev(struct rxe_dev *dev);
 
 /* Only programs' objects count, so that a program can reach each advertised limit. */

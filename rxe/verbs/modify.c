@@ -167,14 +167,16 @@ int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 	return err;
 }
 
-/* Fails a QP that is in use, from outside. The caller holds a reference to it, and may sleep. */
-void rxe_force_qp_error(struct rxe_qp *qp, enum rxe_reason reason)
+/* Fails a QP from outside, or returns false if it is not in use. The caller holds a reference. */
+bool rxe_force_qp_error(struct rxe_qp *qp, enum rxe_reason reason)
 {
 	struct rxe_ibqp *handle = to_rxe_ibqp(qp->ibqp);
+	bool in_use;
 
 	mutex_lock(&handle->lock);
 	rxe_qp_stop(qp);
-	if (rxe_qp_state(qp) != IB_QPS_RESET && rxe_qp_state(qp) != IB_QPS_ERR) {
+	in_use = rxe_qp_state(qp) != IB_QPS_RESET && rxe_qp_state(qp) != IB_QPS_ERR;
+	if (in_use) {
 		local_bh_disable();
 		rxe_report(qp, reason, .fatal = true);
 		local_bh_enable();
@@ -182,4 +184,5 @@ void rxe_force_qp_error(struct rxe_qp *qp, enum rxe_reason reason)
 	}
 	rxe_qp_start(qp);
 	mutex_unlock(&handle->lock);
+	return in_use;
 }

@@ -9,6 +9,6 @@
 struct rxe_qp;
 
 int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
-void rxe_force_qp_error(struct rxe_qp *qp, enum rxe_reason reason);
+bool rxe_force_qp_error(struct rxe_qp *qp, enum rxe_reason reason);
 
 #endif

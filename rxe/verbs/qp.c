@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <rdma/restrack.h>
+
 #include "proto/group.h"
+#include "proto/status.h"
 #include "verbs/context.h"
 #include "verbs/device.h"
 #include "verbs/modify.h"
@@ -149,6 +152,42 @@ static int rxe_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	return err;
 }
 
+static bool put_status(struct sk_buff *message, const struct rxe_status *status)
+{
+	return !(rdma_nl_put_driver_string(message, "path", status->path) ||
+		 rdma_nl_put_driver_u32(message, "next_psn", status->next_psn) ||
+		 rdma_nl_put_driver_u32(message, "unacked_psn", status->unacked_psn) ||
+		 rdma_nl_put_driver_u32(message, "expected_psn", status->expected_psn) ||
+		 rdma_nl_put_driver_u32(message, "window", status->window) ||
+		 rdma_nl_put_driver_u32(message, "retries_left", status->retries_left) ||
+		 rdma_nl_put_driver_u32(message, "rnr_retries_left", status->rnr_retries_left) ||
+		 rdma_nl_put_driver_u32(message, "sends_queued", status->sends_queued) ||
+		 rdma_nl_put_driver_u32(message, "receives_queued", status->receives_queued));
+}
+
+/* For "rdma -dd resource show qp". */
+static int rxe_fill_res_qp_entry(struct sk_buff *message, struct ib_qp *ibqp)
+{
+	struct rxe_ibqp *handle = to_rxe_ibqp(ibqp);
+	struct rxe_status status = {};
+	struct nlattr *table;
+
+	mutex_lock(&handle->lock);
+	if (handle->qp)
+		rxe_status_read(handle->qp, &status);
+	mutex_unlock(&handle->lock);
+	if (!status.path)
+		return 0;
+
+	table = nla_nest_start_noflag(message, RDMA_NLDEV_ATTR_DRIVER);
+	if (!table || !put_status(message, &status)) {
+		nla_nest_cancel(message, table);
+		return -EMSGSIZE;
+	}
+	nla_nest_end(message, table);
+	return 0;
+}
+
 static int rxe_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
 	return rxe_group_attach(to_rxe_ibqp(ibqp)->qp, (struct in6_addr *)gid);
@@ -164,6 +203,7 @@ const struct ib_device_ops rxe_qp_ops = {
 	.destroy_qp = rxe_destroy_qp,
 	.modify_qp = rxe_modify_qp,
 	.query_qp = rxe_query_qp,
+	.fill_res_qp_entry = rxe_fill_res_qp_entry,
 	.post_send = rxe_post_send,
 	.post_recv = rxe_post_recv,
 	.attach_mcast = rxe_attach_mcast,

@@ -9,6 +9,7 @@
 #define IPV4_PLAIN	0x45	/* version 4 with no options */
 #define IPV4_DF		0x4000
 #define IPV4_FRAGMENT	0x3fff
+#define ECN_CONGESTED	3
 #define GRH_VERSION	GENMASK(31, 28)
 #define GRH_CLASS	GENMASK(27, 20)
 #define GRH_FLOW	GENMASK(19, 0)
@@ -23,7 +24,7 @@ void rxe_envelope_resize(enum rxe_network network, u8 *header, u32 size, u16 id)
 {
 	if (network == RXE_IPV4) {
 		put_unaligned_be16(RXE_IPV4_SIZE + RXE_UDP_SIZE + size, header + 2);
-		put_unaligned_be16(id, header + 4);
+		put_unaligned_be16(id, header + RXE_IPV4_ID_AT);
 		put_unaligned_be16(RXE_UDP_SIZE + size, header + RXE_IPV4_SIZE + 4);
 	} else if (network == RXE_IPV6) {
 		put_unaligned_be16(RXE_UDP_SIZE + size, header + 4);
@@ -122,12 +123,33 @@ int rxe_envelope_parse(struct rxe_envelope *envelope, enum rxe_network network, 
 	return get_unaligned_be16(udp + 4) - RXE_UDP_SIZE;
 }
 
+void rxe_envelope_set_checksum(u8 *ipv4_header)
+{
+	u32 sum = 0;
+	int i;
+
+	put_unaligned_be16(0, ipv4_header + 10);
+	for (i = 0; i < RXE_IPV4_SIZE; i += 2)
+		sum += get_unaligned_be16(ipv4_header + i);
+	sum = (sum & 0xffff) + (sum >> 16);
+	put_unaligned_be16(~(sum + (sum >> 16)), ipv4_header + 10);
+}
+
+/* As a switch does. The ICRC does not cover the mark. */
+void rxe_envelope_mark_congested(enum rxe_network network, u8 *header)
+{
+	if (network == RXE_IPV4) {
+		header[1] |= ECN_CONGESTED;
+		rxe_envelope_set_checksum(header);
+	} else {
+		header[1] |= ECN_CONGESTED << 4;
+	}
+}
+
 /* The 40 bytes ahead of a received datagram. An IPv4 header takes the last 20 (IBA A17.4.5.2). */
 void rxe_envelope_grh(const struct rxe_envelope *envelope, u8 *grh, u32 size, u16 id)
 {
 	u8 header[RXE_MAX_ENVELOPE_SIZE];
-	u32 sum = 0;
-	int i;
 
 	rxe_envelope_build(envelope, header, size, id);
 	if (envelope->network != RXE_IPV4) {
@@ -135,11 +157,7 @@ void rxe_envelope_grh(const struct rxe_envelope *envelope, u8 *grh, u32 size, u1
 		return;
 	}
 
-	for (i = 0; i < RXE_IPV4_SIZE; i += 2)
-		sum += get_unaligned_be16(header + i);
-	sum = (sum & 0xffff) + (sum >> 16);
-	put_unaligned_be16(~(sum + (sum >> 16)), header + 10);
-
+	rxe_envelope_set_checksum(header);
 	memset(grh, 0, RXE_GRH_SIZE - RXE_IPV4_SIZE);
 	memcpy(grh + RXE_GRH_SIZE - RXE_IPV4_SIZE, header, RXE_IPV4_SIZE);
 }

@@ -10,6 +10,7 @@
 #define RXE_GRH_NEXT_HEADER	0x1b
 #define RXE_GRH_SIZE		40
 #define RXE_IPV4_SIZE		20
+#define RXE_IPV4_ID_AT		4
 #define RXE_UDP_SIZE		8
 #define RXE_MAX_ENVELOPE_SIZE	(RXE_GRH_SIZE + RXE_UDP_SIZE)
 
@@ -41,6 +42,8 @@ static inline u32 rxe_envelope_size(enum rxe_network network)
 void rxe_envelope_build(const struct rxe_envelope *envelope, u8 *header, u32 size, u16 id);
 int rxe_envelope_parse(struct rxe_envelope *envelope, enum rxe_network network, const u8 *header);
 void rxe_envelope_grh(const struct rxe_envelope *envelope, u8 *grh, u32 size, u16 id);
+void rxe_envelope_set_checksum(u8 *ipv4_header);
+void rxe_envelope_mark_congested(enum rxe_network network, u8 *header);
 void rxe_envelope_resize(enum rxe_network network, u8 *header, u32 size, u16 id);
 
 #endif

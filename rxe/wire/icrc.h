@@ -7,18 +7,55 @@
 #ifndef RXE_WIRE_ICRC_H
 #define RXE_WIRE_ICRC_H
 
+#include <linux/string.h>
+
+#include "compat.h"
+#include "wire/crc32.h"
 #include "wire/envelope.h"
 #include "wire/opcode.h"
 
+/* The CRC after the eight bytes of ones that stand in for InfiniBand's LRH. */
+#define RXE_CRC_AFTER_LRH	0xdebb20e3
+#define RXE_BTH_VARIANT_BYTE	4
+
 struct rxe_icrc {
 	u8 masked[RXE_MAX_ENVELOPE_SIZE + RXE_MAX_HEADER_SIZE];
+	u32 size;	/* that the lengths in @masked are set for */
 	u8 network;
 	u8 envelope_size;
 	bool vector;	/* from rxe_crc32_begin(); the caller sets it */
 };
 
 void rxe_icrc_init(struct rxe_icrc *icrc, enum rxe_network network, const u8 *envelope);
-u32 rxe_icrc_start(struct rxe_icrc *icrc, const u8 *header, u32 header_size, u32 size, u16 id);
+
+/**
+ * rxe_icrc_start() - the CRC of a packet's headers, for rxe_crc32() to go on from
+ * @icrc: the packet's envelope
+ * @header: the BTH, and as many of the bytes after it as the caller likes
+ * @header_size: from RXE_BTH_SIZE to RXE_MAX_HEADER_SIZE
+ * @size: of the packet from the BTH to the ICRC, both included
+ * @id: the IPv4 ID that the packet has on the wire
+ *
+ * Return: the running CRC.
+ */
+static __always_inline u32 rxe_icrc_start(struct rxe_icrc *icrc, const u8 *header, u32 header_size,
+					  u32 size, u16 id)
+{
+	u8 *bth = icrc->masked + icrc->envelope_size;
+
+	if (size != icrc->size) {
+		icrc->size = size;
+		rxe_envelope_resize(icrc->network, icrc->masked, size, id);
+	} else if (icrc->network == RXE_IPV4) {
+		put_unaligned_be16(id, icrc->masked + RXE_IPV4_ID_AT);
+	}
+	memcpy(bth, header, RXE_BTH_SIZE);
+	if (header_size > RXE_BTH_SIZE)
+		memcpy(bth + RXE_BTH_SIZE, header + RXE_BTH_SIZE, header_size - RXE_BTH_SIZE);
+	bth[RXE_BTH_VARIANT_BYTE] = 0xff;
+	return rxe_crc32(icrc->vector, RXE_CRC_AFTER_LRH, icrc->masked,
+			 icrc->envelope_size + header_size);
+}
 
 static inline __le32 rxe_icrc_finish(u32 crc)
 {

@@ -13,7 +13,6 @@
 #define BTH_VERSION	GENMASK(19, 16)
 #define BTH_PKEY	GENMASK(15, 0)
 #define BTH_BECN	BIT(30)
-#define BTH_ACK_REQUEST	BIT(31)
 #define AETH_SYNDROME	GENMASK(30, 24)
 #define AETH_MSN	GENMASK(23, 0)
 #define FETH_LEVEL	GENMASK(5, 4)
@@ -74,7 +73,7 @@ enum rxe_reason rxe_packet_parse(struct rxe_packet *packet, const u8 *header, u3
 {
 	u32 word, overhead;
 
-	if (size < RXE_BTH_SIZE + RXE_ICRC_SIZE || size % 4)
+	if (size < RXE_MIN_PACKET_SIZE || size % 4)
 		return RXE_R_RX_MALFORMED;
 
 	word = get_unaligned_be32(header);
@@ -91,8 +90,8 @@ enum rxe_reason rxe_packet_parse(struct rxe_packet *packet, const u8 *header, u3
 	packet->solicited = word & BTH_SOLICITED;
 	packet->pkey = FIELD_GET(BTH_PKEY, word);
 	packet->qpn = get_unaligned_be32(header + 4) & RXE_QPN_MASK;
-	word = get_unaligned_be32(header + 8);
-	packet->ack_request = word & BTH_ACK_REQUEST;
+	word = get_unaligned_be32(header + RXE_BTH_PSN_AT);
+	packet->ack_request = word & RXE_BTH_ACK_REQUEST;
 	packet->psn = word & RXE_PSN_MASK;
 	packet->syndrome = RXE_SYNDROME_ACK;
 
@@ -151,8 +150,8 @@ void rxe_packet_build(const struct rxe_packet *packet, u8 *header)
 			   (packet->solicited ? BTH_SOLICITED : 0) | (cnp ? 0 : BTH_MIGRATED) |
 			   FIELD_PREP(BTH_PAD, rxe_packet_pad(packet)) | packet->pkey, header);
 	put_unaligned_be32((cnp ? BTH_BECN : 0) | (packet->qpn & RXE_QPN_MASK), header + 4);
-	put_unaligned_be32((packet->ack_request ? BTH_ACK_REQUEST : 0) |
-			   (packet->psn & RXE_PSN_MASK), header + 8);
+	put_unaligned_be32((packet->ack_request ? RXE_BTH_ACK_REQUEST : 0) |
+			   (packet->psn & RXE_PSN_MASK), header + RXE_BTH_PSN_AT);
 
 	if (rxe_packet_header_size(packet) > RXE_BTH_SIZE)
 		build_extensions(packet, header + RXE_BTH_SIZE);

@@ -3,13 +3,20 @@
 #ifndef RXE_WIRE_PACKET_H
 #define RXE_WIRE_PACKET_H
 
+#include "compat.h"
 #include "base/reason.h"
 #include "wire/opcode.h"
+#include "wire/psn.h"
 
 #define RXE_QPN_MASK		0xffffff
 #define RXE_MULTICAST_QPN	0xffffff
 #define RXE_DEFAULT_PKEY	0xffff
 #define RXE_MAX_MTU		4096
+#define RXE_MIN_PACKET_SIZE	(RXE_BTH_SIZE + RXE_ICRC_SIZE)
+
+/* The BTH ends with a word of this bit and the PSN. */
+#define RXE_BTH_PSN_AT		8
+#define RXE_BTH_ACK_REQUEST	BIT(31)
 
 /* The AETH's syndrome (IBA 9.7.5.2.4): a kind, and a credit count, an RNR timer or a NAK code. */
 #define RXE_SYNDROME_KIND	0x60
@@ -30,7 +37,7 @@ struct rxe_packet {
 	u32 qpn;
 	u32 psn;		/* the upper 8 bits are never sent */
 	u32 length;		/* of the payload, without its padding */
-	u32 span;		/* the PSNs that the payload covers: 1, but on the direct path */
+	u32 span;		/* the PSNs that it stands for: 1, but in a run and on the direct path */
 	u16 pkey;
 	u8 flush_type;
 	u8 flush_level;
@@ -78,6 +85,12 @@ static inline u32 rxe_packet_size(const struct rxe_packet *packet)
 {
 	return rxe_packet_header_size(packet) + packet->length + rxe_packet_pad(packet) +
 	       RXE_ICRC_SIZE;
+}
+
+/* MIDDLE packets differ only in their PSNs and payloads, so a run of them is handled as one. */
+static inline bool rxe_packet_is_middle(const struct rxe_packet *packet)
+{
+	return !(packet->flags & ~(RXE_SEND | RXE_WRITE | RXE_READ_RESPONSE));
 }
 
 enum rxe_reason rxe_packet_parse(struct rxe_packet *packet, const u8 *header, u32 size);

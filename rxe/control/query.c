@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/pid_namespace.h>
+
+#include "control/message.h"
+#include "control/query.h"
+#include "control/scope.h"
+#include "proto/status.h"
+#include "verbs/qp.h"
+
+static const char * const type_names[] = {
+	[IB_QPT_GSI] = "GSI", [IB_QPT_RC] = "RC", [IB_QPT_UC] = "UC", [IB_QPT_UD] = "UD",
+};
+
+static const char * const state_names[] = { "RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR" };
+
+static bool is_administrator(const struct netlink_callback *cb)
+{
+	return netlink_capable(cb->skb, CAP_NET_ADMIN);
+}
+
+static bool may_know(const struct netlink_callback *cb, struct rxe_dev *dev,
+		     const struct rxe_owner *owner)
+{
+	return rxe_scope_has_owner(sock_net(cb->skb->sk), dev, owner) &&
+	       ((owner->pid && uid_eq(owner->uid, current_euid())) || is_administrator(cb));
+}
+
+static int dump_device(struct sk_buff *skb, struct netlink_callback *cb, struct rxe_dev *dev)
+{
+	const struct rxe_port *port = &dev->port;
+	netdev_features_t features = port->netdev->features;
+	struct rxe_writer out;
+	char name[IFNAMSIZ];
+
+	if (!rxe_scope_has_device(sock_net(skb->sk), dev))
+		return 0;
+
+	out = rxe_dump_begin(skb, cb, dev);
+	strscpy(name, port->netdev->name, sizeof(name));
+	rxe_put_text(&out, RXE_A_NETDEV, name);
+	rxe_put_number(&out, RXE_A_MTU, READ_ONCE(dev->mtu));
+	rxe_put_flag(&out, RXE_A_LINK_UP, READ_ONCE(dev->link_up));
+	rxe_put_flag(&out, RXE_A_DIRECT, READ_ONCE(port->settings.direct));
+	rxe_put_flag(&out, RXE_A_TRAINS, READ_ONCE(port->settings.trains));
+	rxe_put_flag(&out, RXE_A_ECN, READ_ONCE(port->settings.ecn));
+	rxe_put_flag(&out, RXE_A_ROCE_V1, port->roce_v1);
+	rxe_put_flag(&out, RXE_A_UDP_SEGMENTATION, features & NETIF_F_GSO_UDP_L4);
+	rxe_put_flag(&out, RXE_A_RECEIVE_COALESCING, features & NETIF_F_GRO);
+	rxe_put_flag(&out, RXE_A_SCATTER_GATHER, features & NETIF_F_SG);
+	rxe_put_flag(&out, RXE_A_CHECKSUM, features & NETIF_F_CSUM_MASK);
+	rxe_put_flag(&out, RXE_A_VLAN_INSERTION, features & NETIF_F_HW_VLAN_CTAG_TX);
+	rxe_put_number(&out, RXE_A_TRANSMIT_QUEUES, READ_ONCE(port->netdev->real_num_tx_queues));
+	rcu_read_lock();
+	rxe_put_flag(&out, RXE_A_CAPTURED, rxe_tapped(port));
+	rcu_read_unlock();
+	rxe_put_number(&out, RXE_A_FAULT_RULES, READ_ONCE(dev->faults.count));
+	return rxe_dump_end(&out);
+}
+
+int rxe_dump_devices(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return rxe_dump_each_device(skb, cb, dump_device);
+}
+
+static void put_owner(struct rxe_writer *out, const struct rxe_owner *owner)
+{
+	rxe_put_text(out, RXE_A_PROCESS, owner->name);
+	if (!owner->pid)
+		return;
+
+	/* It has no number outside its own PID namespace and those above. */
+	if (pid_vnr(owner->pid))
+		rxe_put_number(out, RXE_A_PID, pid_vnr(owner->pid));
+	rxe_put_number(out, RXE_A_UID, from_kuid_munged(current_user_ns(), owner->uid));
+}
+
+static void put_peer(struct rxe_writer *out, const struct in6_addr *peer, u32 qpn)
+{
+	if (!ipv6_addr_any(peer))
+		rxe_put_bytes(out, RXE_A_PEER, peer, sizeof(*peer));
+	if (qpn)
+		rxe_put_number(out, RXE_A_PEER_QP, qpn);
+}
+
+static void put_qp(struct rxe_writer *out, struct rxe_qp *qp)
+{
+	struct rxe_status status;
+
+	rxe_status_read(qp, &status);
+	rxe_put_number(out, RXE_A_QP, qp->qpn);
+	rxe_put_text(out, RXE_A_TYPE, type_names[qp->ibqp->qp_type]);
+	rxe_put_text(out, RXE_A_STATE, state_names[rxe_qp_state(qp)]);
+	put_owner(out, &qp->owner);
+	put_peer(out, &qp->path.envelope.daddr, qp->attr.dest_qpn);
+	rxe_put_text(out, RXE_A_PATH, status.path);
+	rxe_put_number(out, RXE_A_NEXT_PSN, status.next_psn);
+	rxe_put_number(out, RXE_A_EXPECTED_PSN, status.expected_psn);
+	if (qp->transport == RXE_RC) {
+		rxe_put_number(out, RXE_A_UNACKED_PSN, status.unacked_psn);
+		rxe_put_number(out, RXE_A_WINDOW, status.window);
+		rxe_put_number(out, RXE_A_RETRIES_LEFT, status.retries_left);
+		rxe_put_number(out, RXE_A_RNR_RETRIES_LEFT, status.rnr_retries_left);
+	}
+	rxe_put_number(out, RXE_A_SENDS_QUEUED, status.sends_queued);
+	rxe_put_number(out, RXE_A_RECEIVES_QUEUED, status.receives_queued);
+	rxe_put_number(out, RXE_A_REQUESTS, READ_ONCE(qp->req.completed));
+	rxe_put_number(out, RXE_A_REQUEST_BYTES, READ_ONCE(qp->req.completed_bytes));
+	rxe_put_number(out, RXE_A_SERVED, READ_ONCE(qp->resp.served));
+	rxe_put_number(out, RXE_A_SERVED_BYTES, READ_ONCE(qp->resp.served_bytes));
+	if (status.waits_for) {
+		rxe_put_text(out, RXE_A_WAITS_FOR, status.waits_for);
+		rxe_put_number(out, RXE_A_WAIT_NS, ktime_get() - status.waiting_since);
+	}
+}
+
+static int dump_qp(struct sk_buff *skb, struct netlink_callback *cb, struct rxe_qp *qp)
+{
+	struct rxe_ibqp *handle = to_rxe_ibqp(qp->ibqp);
+	struct rxe_writer out;
+
+	if (!may_know(cb, qp->dev, &qp->owner))
+		return 0;
+
+	out = rxe_dump_begin(skb, cb, qp->dev);
+	mutex_lock(&handle->lock);
+	put_qp(&out, qp);
+	mutex_unlock(&handle->lock);
+	return rxe_dump_end(&out);
+}
+
+int rxe_dump_qps(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	unsigned long number = cb->args[0];
+	struct rxe_qp *qp;
+	int err = 0;
+
+	while (!err && (qp = rxe_qp_of_entry(rxe_table_get_next(&rxe_qps, &number)))) {
+		err = dump_qp(skb, cb, qp);
+		if (!err)
+			cb->args[0] = number;
+		rxe_qp_put(qp);
+		cond_resched();
+	}
+	return skb->len ?: err;
+}
+
+static void put_circumstances(struct rxe_writer *out, const struct rxe_record *record)
+{
+	const struct rxe_detail *detail = &record->detail;
+
+	put_peer(out, &record->peer, record->peer_qpn);
+	if (record->operation) {
+		rxe_put_text(out, RXE_A_OPERATION, record->operation);
+		rxe_put_number(out, RXE_A_PSN, record->psn & RXE_PSN_MASK);
+		rxe_put_number(out, RXE_A_LENGTH, record->length);
+		rxe_put_flag(out, RXE_A_PARTIAL, record->partial);
+	}
+	if (record->has_wr_id)
+		rxe_put_number(out, RXE_A_WR_ID, record->wr_id);
+	if (record->has_range) {
+		rxe_put_number(out, RXE_A_ADDRESS, record->addr);
+		rxe_put_number(out, RXE_A_RKEY, record->rkey);
+	}
+	if (memchr_inv(detail, 0, sizeof(*detail))) {
+		rxe_put_number(out, RXE_A_REFUSED_VALUE, detail->key);
+		rxe_put_number(out, RXE_A_REFUSED_ADDRESS, detail->addr);
+		rxe_put_number(out, RXE_A_REFUSED_LENGTH, detail->length);
+		rxe_put_number(out, RXE_A_EXPECTED, detail->expected);
+		rxe_put_number(out, RXE_A_LIMIT, detail->limit);
+	}
+}
+
+/* Of a packet that found no QP, an ordinary user learns only the reason and the QP number. */
+static int dump_record(struct sk_buff *skb, struct netlink_callback *cb, struct rxe_dev *dev,
+		       const struct rxe_record *record)
+{
+	struct rxe_writer out;
+
+	if (record->has_qp ? !may_know(cb, dev, &record->owner) :
+			     !rxe_scope_has_device(sock_net(skb->sk), dev))
+		return 0;
+
+	out = rxe_dump_begin(skb, cb, dev);
+	rxe_put_number(&out, RXE_A_REASON, record->reason);
+	rxe_put_flag(&out, RXE_A_FATAL, record->fatal);
+	rxe_put_flag(&out, RXE_A_INCOMING, record->incoming);
+	rxe_put_number(&out, RXE_A_COUNT, record->count);
+	rxe_put_number(&out, RXE_A_TIME_NS, record->time);
+	if (record->qpn)
+		rxe_put_number(&out, RXE_A_QP, record->qpn);
+	if (record->has_qp) {
+		rxe_put_text(&out, RXE_A_TYPE, type_names[record->type]);
+		rxe_put_text(&out, RXE_A_STATE, state_names[record->state]);
+		put_owner(&out, &record->owner);
+	}
+	if (record->has_qp || is_administrator(cb))
+		put_circumstances(&out, record);
+	return rxe_dump_end(&out);
+}
+
+static int dump_records(struct sk_buff *skb, struct netlink_callback *cb, struct rxe_dev *dev)
+{
+	struct rxe_record record;
+	int err = 0;
+
+	while (!err && rxe_history_get_next(&dev->history, cb->args[1], &record)) {
+		err = dump_record(skb, cb, dev, &record);
+		if (!err)
+			cb->args[1] = record.serial;
+		rxe_owner_destroy(&record.owner);
+	}
+	return err;
+}
+
+int rxe_dump_history(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return rxe_dump_each_device(skb, cb, dump_records);
+}
