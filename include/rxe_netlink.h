@@ -114,7 +114,10 @@ A(MATCHED, matched, NUMBER) \
 A(HITS, hits, NUMBER) \
 A(FRAME, frame, BYTES)				/* from the Ethernet header on */ \
 A(SOCKET, socket, NUMBER)			/* the netlink port that captures */ \
-A(MISSED, missed, NUMBER)
+A(MISSED, missed, NUMBER) \
+A(NETDEV_UP, netdev_up, FLAG) \
+A(CARRIER, carrier, FLAG) \
+A(ELSEWHERE, elsewhere, FLAG)			/* the netdev is in another namespace */
 
 #define RXE_ATTRIBUTE_ENUM(id, name, kind) RXE_A_##id,
 

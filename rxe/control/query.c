@@ -40,6 +40,9 @@ static int dump_device(struct sk_buff *skb, struct netlink_callback *cb, struct 
 	rxe_put_text(&out, RXE_A_NETDEV, name);
 	rxe_put_number(&out, RXE_A_MTU, READ_ONCE(dev->mtu));
 	rxe_put_flag(&out, RXE_A_LINK_UP, READ_ONCE(dev->link_up));
+	rxe_put_flag(&out, RXE_A_NETDEV_UP, netif_running(port->netdev));
+	rxe_put_flag(&out, RXE_A_CARRIER, netif_carrier_ok(port->netdev));
+	rxe_put_flag(&out, RXE_A_ELSEWHERE, !net_eq(dev_net(port->netdev), sock_net(skb->sk)));
 	rxe_put_flag(&out, RXE_A_DIRECT, READ_ONCE(port->settings.direct));
 	rxe_put_flag(&out, RXE_A_TRAINS, READ_ONCE(port->settings.trains));
 	rxe_put_flag(&out, RXE_A_ECN, READ_ONCE(port->settings.ecn));

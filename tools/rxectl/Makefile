@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 SOURCES := $(filter-out tests/%,$(wildcard *.c */*.c))
 HEADERS := $(wildcard *.h */*.h ../../include/*.h)
 FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes -I. -I../../include
-LIBS := -lpcap -lz
+LIBS := -lmnl -lpcap -lz
 
 all: $(O)/rxectl $(O)/rxectl-sanitized
 

@@ -119,3 +119,10 @@ unsigned long long parse_number(const char *what, const char *text, unsigned lon
 		fail_usage("%s must be a number from %llu to %llu, not '%s'", what, min, max, text);
 	return value;
 }
+
+const char *optional_argument_of(int argc, char **argv)
+{
+	if (argc - optind > 1)
+		fail_usage("unexpected argument '%s'", argv[optind + 1]);
+	return optind < argc ? argv[optind] : NULL;
+}

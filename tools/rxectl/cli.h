@@ -31,6 +31,9 @@ int next_option(int argc, char **argv, const struct option *own);
 unsigned long long parse_number(const char *what, const char *text, unsigned long long min,
 				unsigned long long max);
 
+/* The one argument that is left after the options, or NULL. Exits if there are more. */
+const char *optional_argument_of(int argc, char **argv);
+
 /* These print one line to standard error, whatever bytes the arguments hold. */
 __printf(1, 2) void complain(const char *format, ...);
 __printf(1, 2) _Noreturn void fail(const char *format, ...);

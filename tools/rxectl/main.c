@@ -6,10 +6,12 @@
 #include <string.h>
 
 #include "cli.h"
+#include "commands.h"
 #include "ladder/ladder.h"
 
 static const struct command *const commands[] = {
-	&ladder_command,
+	&show_command, &set_command, &why_command, &doctor_command,
+	&capture_command, &ladder_command, &fault_command,
 };
 
 static int list_commands(void)

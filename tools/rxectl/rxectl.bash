@@ -11,13 +11,30 @@ _rxectl_files() {
 	_rxectl_offer -f
 }
 
+# Goes by how many words follow the command, options and their values included.
+_rxectl_arguments() {
+	local devices count=$((COMP_CWORD - command_at - 1))
+
+	devices=$(compgen -G '/sys/class/infiniband/*/settings' | cut -d/ -f5)
+	case $command:$count:${COMP_WORDS[command_at + 1]} in
+	ladder:*) _rxectl_files ;;
+	doctor:*) ;;
+	set:*[13579]:*) _rxectl_offer -W "direct trains ecn" ;;
+	set:[1-9]*) _rxectl_offer -W "on off" ;;
+	fault:0:*) _rxectl_offer -W "add list clear" ;;
+	fault:2:add) _rxectl_offer -W "drop delay duplicate reorder corrupt ecn rnr access-error
+		port-down qp-error device-fatal" ;;
+	*) _rxectl_offer -W "$devices" ;;
+	esac
+}
+
 _rxectl() {
 	local program=${COMP_WORDS[0]} word=${COMP_WORDS[COMP_CWORD]}
-	local previous=${COMP_WORDS[COMP_CWORD - 1]} command='' i
+	local previous=${COMP_WORDS[COMP_CWORD - 1]} command='' command_at i
 
 	COMPREPLY=()
 	for ((i = COMP_CWORD - 1; i > 0; i--)); do
-		[[ ${COMP_WORDS[i]} == -* ]] || command=${COMP_WORDS[i]}
+		[[ ${COMP_WORDS[i]} == -* ]] || { command=${COMP_WORDS[i]}; command_at=$i; }
 	done
 
 	if [[ -z $command ]]; then
@@ -27,8 +44,10 @@ _rxectl() {
 			sed -n 's/^ *\(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p')"
 	else
 		case $command:$previous in
-		ladder:-q | ladder:--qp | ladder:-c | ladder:--count) ;;
-		ladder:*) _rxectl_files ;;
+		ladder:-s | ladder:--svg | capture:-w | capture:--write) _rxectl_files ;;
+		fault:--opcode)
+			_rxectl_offer -W "send write read atomic read-response atomic-response ack cnp" ;;
+		*:--json | *:-j | *:--time | *:--all | *:-a | *:--in | *:[!-]*) _rxectl_arguments ;;
 		esac
 	fi
 }

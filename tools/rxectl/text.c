@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Names come from users. Wherever they are printed, they stay text. */
+#include <stdarg.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -65,4 +66,34 @@ void text_for_terminal(FILE *out, const char *text)
 void text_for_xml(FILE *out, const char *text)
 {
 	print_text(out, text, "<>&\"'");
+}
+
+struct phrase phrase(const char *format, ...)
+{
+	struct phrase result;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(result.text, sizeof(result.text), format, arguments);
+	va_end(arguments);
+	return result;
+}
+
+struct phrase phrase_duration(uint64_t ns)
+{
+	if (ns < 1000000000)
+		return phrase("%.4g ms", ns / 1e6);
+	return phrase("%.1f s", ns / 1e9);
+}
+
+void print_line(const char *format, ...)
+{
+	va_list arguments;
+	char line[1024];
+
+	va_start(arguments, format);
+	vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	text_for_terminal(stdout, line);
+	putchar('\n');
 }

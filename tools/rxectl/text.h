@@ -6,6 +6,19 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "cli.h"
+
+/* Returned by value, so that callers need no buffers. */
+struct phrase {
+	char text[512];
+};
+
+__printf(1, 2) struct phrase phrase(const char *format, ...);
+struct phrase phrase_duration(uint64_t ns);
+
+/* Prints one line, whatever bytes the arguments hold. */
+__printf(1, 2) void print_line(const char *format, ...);
+
 /* Decodes one character of the @len > 0 bytes. Returns its size, or 0 if it is not UTF-8. */
 size_t text_decode(const char *bytes, size_t len, uint32_t *character);
 

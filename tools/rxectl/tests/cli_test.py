@@ -35,6 +35,16 @@ def completions(*words):
 @case('a number with a tail is refused', "not '17x'", 'ladder', '--qp', '17x', 'x')
 @case('a negative number is refused', "not '-1'", 'ladder', '--qp', '-1', 'x')
 @case('a number out of range is refused', '0 to 16777215', 'ladder', '-q', '0x1000000', 'x')
+@case('an unknown setting is named', "unknown setting 'loud'", 'set', 'rxe0', 'loud', 'on')
+@case('a setting is on or off', 'trains must be on or off', 'set', 'rxe0', 'trains=maybe')
+@case('an unknown fault is named', "unknown fault 'melt'", 'fault', 'add', 'rxe0', 'melt')
+@case('an option of another fault is refused', '--delay does not apply to drop',
+      'fault', 'add', 'rxe0', 'drop', '--delay', '5')
+@case('two ways to choose packets are refused', 'choose one of',
+      'fault', 'add', 'rxe0', 'drop', '--nth', '1', '--every', '2')
+@case('a share above all is refused', "not '101%'", 'fault', 'add', 'x', 'drop', '--share', '101%')
+@case('an unknown opcode is named', "opcode 'hop'", 'fault', 'add', 'x', 'drop', '--opcode', 'hop')
+@case('qp-error needs a QP', 'needs --qp', 'fault', 'add', 'rxe0', 'qp-error')
 @case('control characters in a message stay text', r"'\x1b[2J\x0a\xff'", b'\x1b[2J\n\xff')
 def usage_error(message, *arguments):
     equal(refuses(2, message, *arguments).stdout, b'', 'output')
@@ -63,6 +73,10 @@ def completion():
     for command in commands():
         equal(completions('--json', command, '--'), options_of(command), command)
     equal(completions('ladder', 'Makef'), ['Makefile'], 'files')
+    equal(completions('set', 'rxe0', 'tr'), ['trains'], 'settings')
+    equal(completions('set', 'rxe0', 'trains', 'of'), ['off'], 'values')
+    equal(completions('fault', 'add', 'rxe0', 'd'), ['drop', 'delay', 'duplicate', 'device-fatal'],
+          'faults')
 
 
 @case('make install puts down the program, the manual and the completion')

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* rxectl show: devices and their QPs. */
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "driver.h"
+#include "sentence.h"
+
+static const enum rxe_attribute settings[] = {
+	RXE_A_DIRECT, RXE_A_TRAINS, RXE_A_ECN, RXE_A_ROCE_V1, 0
+};
+
+static const enum rxe_attribute offloads[] = {
+	RXE_A_UDP_SEGMENTATION, RXE_A_RECEIVE_COALESCING, RXE_A_SCATTER_GATHER, RXE_A_CHECKSUM,
+	RXE_A_VLAN_INSERTION, 0
+};
+
+/* Two readings of the QPs, from which their rates follow. */
+struct readings {
+	struct entry *before, *after;
+	double seconds;
+};
+
+static double clock_seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec + now.tv_nsec / 1e9;
+}
+
+static struct readings read_qps(const char *device, unsigned int interval_ms)
+{
+	double start = clock_seconds();
+	struct readings qps = { .before = driver_dump(RXE_CMD_GET_QPS, device) };
+
+	usleep(1000 * interval_ms);
+	qps.seconds = clock_seconds() - start;
+	qps.after = driver_dump(RXE_CMD_GET_QPS, device);
+	return qps;
+}
+
+static bool same_device(const struct entry *one, const struct entry *other)
+{
+	return !strcmp(entry_text(one, RXE_A_DEVICE), entry_text(other, RXE_A_DEVICE));
+}
+
+/* Both readings are in one order, so the search goes on from *@from. NULL for a new QP. */
+static const struct entry *find_earlier(const struct entry **from, const struct entry *qp)
+{
+	for_each_entry(earlier, *from) {
+		if (entry_number(earlier, RXE_A_QP) == entry_number(qp, RXE_A_QP) &&
+		    same_device(earlier, qp)) {
+			*from = earlier;
+			return earlier;
+		}
+	}
+	return NULL;
+}
+
+static double rate(const struct readings *qps, const struct entry *earlier, const struct entry *qp,
+		   enum rxe_attribute counter)
+{
+	return (entry_number(qp, counter) - (earlier ? entry_number(earlier, counter) : 0)) /
+	       qps->seconds;
+}
+
+static void print_flags(const char *title, const struct entry *device,
+			const enum rxe_attribute *flags)
+{
+	printf("  %s:", title);
+	for (; *flags; flags++)
+		printf(" %s %s%s", attribute_name(*flags), entry_flag(device, *flags) ? "on" : "off",
+		       flags[1] ? "," : "\n");
+}
+
+static void print_device(const struct entry *device)
+{
+	print_line("%s on %s: %s, MTU %llu, transmit queues %llu", entry_text(device, RXE_A_DEVICE),
+		   entry_text(device, RXE_A_NETDEV),
+		   entry_flag(device, RXE_A_LINK_UP) ? "up" : "down", entry_number(device, RXE_A_MTU),
+		   entry_number(device, RXE_A_TRANSMIT_QUEUES));
+	print_flags("settings", device, settings);
+	print_flags("offloads", device, offloads);
+	if (entry_flag(device, RXE_A_CAPTURED))
+		puts("  A capture is running, so the direct path is not used.");
+	if (entry_number(device, RXE_A_FAULT_RULES))
+		puts("  It has fault rules: see 'rxectl fault list'.");
+}
+
+static void print_qp(const struct readings *qps, const struct entry *earlier, const struct entry *qp)
+{
+	print_line("  QP %llu%s: %s %s%s, path %s; requests %.0f/s %.3g MB/s, served %.0f/s %.3g MB/s",
+		   entry_number(qp, RXE_A_QP), phrase_owner(qp).text, entry_text(qp, RXE_A_TYPE),
+		   entry_text(qp, RXE_A_STATE), phrase_peer(qp, "to", true).text,
+		   entry_text(qp, RXE_A_PATH), rate(qps, earlier, qp, RXE_A_REQUESTS),
+		   rate(qps, earlier, qp, RXE_A_REQUEST_BYTES) / 1e6,
+		   rate(qps, earlier, qp, RXE_A_SERVED),
+		   rate(qps, earlier, qp, RXE_A_SERVED_BYTES) / 1e6);
+}
+
+static void qp_to_json(struct json *json, const struct readings *qps, const struct entry *earlier,
+		       const struct entry *qp)
+{
+	json_begin_object(json, NULL);
+	entry_to_json(json, qp, 0);
+	for (enum rxe_attribute counter = RXE_A_REQUESTS; counter <= RXE_A_SERVED_BYTES; counter++)
+		json_uint(json, phrase("%s_per_second", attribute_name(counter)).text,
+			  rate(qps, earlier, qp, counter));
+	json_end_object(json);
+}
+
+static void print_json(const struct entry *devices, const struct readings *qps)
+{
+	const struct entry *from = qps->before;
+	struct json json = { .out = stdout };
+
+	json_begin_object(&json, NULL);
+	json_begin_array(&json, "devices");
+	for_each_entry(device, devices) {
+		json_begin_object(&json, NULL);
+		entry_to_json(&json, device, 0);
+		json_end_object(&json);
+	}
+	json_end_array(&json);
+	json_begin_array(&json, "qps");
+	for_each_entry(qp, qps->after)
+		qp_to_json(&json, qps, find_earlier(&from, qp), qp);
+	json_end_array(&json);
+	json_end_object(&json);
+}
+
+static void print_qps_of(const struct entry *device, const struct readings *qps)
+{
+	const struct entry *from = qps->before;
+
+	for_each_entry(qp, qps->after)
+		if (same_device(device, qp))
+			print_qp(qps, find_earlier(&from, qp), qp);
+}
+
+static const struct entry *first_on_device(const struct entry *list, const struct entry *of)
+{
+	while (list && !same_device(list, of))
+		list = list->next;
+	return list;
+}
+
+static void print_text(const struct entry *devices, const struct readings *qps)
+{
+	if (!devices && !qps->after)
+		puts("There is no rxe device here. 'rdma link add NAME type rxe netdev DEV' makes one.");
+	for_each_entry(device, devices) {
+		print_device(device);
+		print_qps_of(device, qps);
+	}
+	for_each_entry(qp, qps->after) {
+		if (!first_on_device(devices, qp) && first_on_device(qps->after, qp) == qp) {
+			print_line("%s, of another namespace:", entry_text(qp, RXE_A_DEVICE));
+			print_qps_of(qp, qps);
+		}
+	}
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = { { "interval", required_argument, NULL, 'i' }, {} };
+	unsigned int interval_ms = 200;
+	struct entry *devices;
+	struct readings qps;
+	const char *name;
+
+	while (next_option(argc, argv, options) != -1)
+		interval_ms = parse_number("--interval", optarg, 1, 3600000);
+	name = optional_argument_of(argc, argv);
+
+	devices = driver_devices(name);
+	qps = read_qps(name, interval_ms);
+	(json_wanted ? print_json : print_text)(devices, &qps);
+	entries_free(devices);
+	entries_free(qps.before);
+	entries_free(qps.after);
+	return EXIT_SUCCESS;
+}
+
+const struct command show_command = {
+	.name = "show",
+	.summary = "list devices with their settings and offloads, and QPs with their rates",
+	.arguments = "[OPTIONS] [DEVICE]",
+	.help = "Lists the devices of this network namespace and their QPs. An ordinary user sees\n"
+		"only their own QPs.\n\n"
+		"  -i, --interval MS   measure the rates over this time (default 200)\n",
+	.run = run,
+};
