@@ -70,7 +70,8 @@ static enum rxe_reason place_send(struct rxe_qp *qp, struct rxe_copy *copy,
 	struct rxe_responder *resp = &qp->resp;
 	bool datagram = packet->flags & RXE_DETH;
 	u32 length = packet->length + (datagram ? RXE_GRH_SIZE : 0);
-	enum rxe_reason reason = take_receive(resp, datagram ? length : 0);
+	/* Anyone can send to QP1, and the kernel does not replace a receive that has failed. */
+	enum rxe_reason reason = take_receive(resp, datagram && !qp->user ? length : 0);
 	const struct rxe_sg *sg = &resp->receive->sg;
 
 	if (!reason && length > sg->length - resp->received)
@@ -330,13 +331,16 @@ u8 rxe_execute_refuse(struct rxe_qp *qp, const struct rxe_packet *packet, enum r
 	u8 nak = rxe_reasons[reason].nak;
 	/* An unreliable QP fails only for its own mistakes. */
 	bool fatal = qp->transport == RXE_RC ? nak != RXE_NAK_NONE :
-		     nak == RXE_NAK_OPERATION || reason == RXE_R_RECEIVE_TOO_SHORT;
+		     nak == RXE_NAK_OPERATION ||
+		     (reason == RXE_R_RECEIVE_TOO_SHORT && qp->transport == RXE_UC);
 
 	rxe_report(qp, reason, .fatal = fatal, .packet = packet, .origin = origin,
 		   .detail = detail);
 	if (!fatal) {
 		if (qp->transport != RXE_RC && reason != RXE_R_PAGE_MISS)
 			resp->message = 0;
+		if (reason == RXE_R_RECEIVE_TOO_SHORT)
+			rxe_execute_fail_receive(qp, reason);
 		return RXE_KIND_RNR | qp->attr.min_rnr_timer;
 	}
 

@@ -81,7 +81,7 @@ static __always_inline enum rxe_reason take(struct rxe_rq *rq, struct rxe_rwr *w
 
 /*
  * Copies the oldest receive to @wr. It is off the queue after RXE_OK and RXE_R_WR_MALFORMED. One
- * that is too short for a datagram stays, since any stranger can send a datagram.
+ * that is shorter than @datagram_length stays.
  */
 enum rxe_reason rxe_rq_take(struct rxe_rq *rq, struct rxe_rwr *wr, u32 datagram_length)
 {

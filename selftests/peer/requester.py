@@ -183,9 +183,20 @@ def lost_empty_read():
     peer.qp.completes()
 
 
+@case('requester: asks for the rest of a READ whose response ends early')
+def early_end():
+    memory = noise(2 * MTU)
+    peer = with_read(len(memory), timeout=18)
+    respond(peer, p.READ_ONLY, 0, memory[:MTU])
+    request = peer.skip_to(lambda packet: packet.psn == 1)
+    peer.qp.has_no_completion()
+    serve_read(peer, request, memory)
+    peer.qp.completes()
+    equal(peer.qp.load(len(memory)), memory, 'data')
+
+
 @case('requester: a short READ response is an error', 16, p.READ_ONLY, 12)
 @case('requester: a long READ response is an error', 16, p.READ_ONLY, 20)
-@case('requester: a READ response that ends early is an error', 2 * MTU, p.READ_ONLY, MTU)
 @case('requester: an atomic response to a READ is an error', 8, p.ATOMIC_ACKNOWLEDGE, 8)
 def bad_read_response(asked, opcode, length):
     peer = with_read(asked)

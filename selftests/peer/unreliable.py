@@ -5,10 +5,11 @@ import pyverbs.enums as ibv
 import protocol as p
 from local import QKEY, counter, noise
 from peer import Peer
-from tap import case, equal
+from tap import case, equal, wait_for
 
 GRH = 40
 MTU = 256
+GSI_QKEY = 0x80010000
 
 
 def datagram(peer, data, qkey=QKEY, **fields):
@@ -39,6 +40,15 @@ def dropped_datagram(reason, **fields):
     peer.qp.completes()
     equal(peer.qp.load(4, GRH), b'good', 'memory')
     equal(counter(reason) - before, 1, reason)
+
+
+@case('UD: an overlong datagram to QP1 is dropped and fails no receive')
+def overlong_management_datagram():
+    peer = Peer(qp_type=ibv.IBV_QPT_UD)
+    dropped, failed = counter('rx_datagram_too_long'), counter('receive_too_short')
+    peer.send_frame(datagram(peer, bytes(1024), GSI_QKEY, dqpn=1))
+    wait_for('the drop', lambda: counter('rx_datagram_too_long') == dropped + 1)
+    equal(counter('receive_too_short'), failed, 'failed receives')
 
 
 @case("UD: sends the request's Q_Key", 0x4321, 0x4321)

@@ -119,11 +119,15 @@ CASE(wrong_qkey_is_dropped_and_counted, EVERY_PATH)
 	check_eq(after.qkey_viol_cntr, before.qkey_viol_cntr + 1);
 }
 
-/* Anyone can send one, so it must not cost the QP its receive or its state. */
-CASE(longer_than_the_receive_is_dropped, EVERY_PATH)
+/* Anyone can send one, so it must not cost the QP its state. */
+CASE(longer_than_the_receive_fails_only_that_receive, EVERY_PATH)
 {
 	connect_pair(UD);
-	HERE(expect_dropped(WORK(.op = SEND, .length = 1000 - GRH_SIZE + 1)));
+	receive(&b, .id = 7, .length = 1000);
+	perform(&a, OK, .op = SEND, .length = 1000 - GRH_SIZE + 1);
+	expect_recv(&b, 7, IBV_WC_LOC_LEN_ERR);
+	expect_buffer(&b);
+	transfer(&a, .op = SEND, .length = 1000 - GRH_SIZE);
 }
 
 CASE(unknown_qp_is_dropped, EVERY_PATH)

@@ -156,7 +156,7 @@ CASE(kill_with_packets_in_a_stalled_qdisc, WIRE)
 {
 	pid_t child;
 
-	shape(0, "netem delay 600s");
+	shape(0, "netem delay 250s");
 	child = start_child(flood_stalled_link);
 	wait_until(counted(0, "tx_packets") > 0);
 	kill_child(child);

@@ -167,6 +167,8 @@ CASE(destroy_with_work_outstanding, EVERY_PATH)
 		give_cqs(&a);
 		give_cqs(&b);
 	}
+	/* What the direct path could not deliver has gone as packets. */
+	path_enter(path);
 	connect_sides(&a, &b, RC);
 	transfer(&a, .op = READ, .length = MESSAGE);
 }
@@ -182,6 +184,10 @@ CASE(reset_with_work_outstanding, EVERY_PATH)
 		reconnect_pair();
 		while (poll_one(a.send_cq, &wc) || poll_one(b.send_cq, &wc))
 			check_status(&wc, OK);
+		refill(&a);
+		refill(&b);
+		/* What the direct path could not deliver has gone as packets. */
+		path_enter(path);
 		transfer(&a, .op = SEND, .length = 9000);
 	}
 }
@@ -297,7 +303,7 @@ CASE(module_unload_under_traffic, DIRECT | TRAINS, .seconds = 120)
 CASE(module_unload_with_packets_queued, TRAINS, .seconds = 120)
 {
 	connect_pair(RC);
-	shape(0, "netem delay 600s");
+	shape(0, "netem delay 250s");
 	post(&a, .op = WRITE, .length = a.size);
 	wait_until(counted(0, "tx_packets") > 0);
 	shell("exec rmmod rdma_rxe");
