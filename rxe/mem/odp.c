@@ -5,6 +5,7 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 #include <linux/xarray.h>
 
 #include "mem/copy.h"
@@ -112,6 +113,14 @@ static const struct mmu_interval_notifier_ops notifier_ops = {
 	.invalidate = invalidate,
 };
 
+/* The pages of memfd_secret() are not, and HMM gives them out all the same. */
+static bool is_mapped_in_kernel(struct page *page)
+{
+	u8 byte;
+
+	return !copy_from_kernel_nofault(&byte, page_address(page), sizeof(byte));
+}
+
 /* Returns -EBUSY if an invalidation came between the walk and now. */
 static int record_pages(struct rxe_odp *odp, const struct hmm_range *range, unsigned int flags)
 {
@@ -132,12 +141,17 @@ static int record_pages(struct rxe_odp *odp, const struct hmm_range *range, unsi
 		err = -EBUSY;
 	for (i = 0; i < count && !err; i++) {
 		unsigned long pfn = range->hmm_pfns[i];
+		struct page *page;
 
 		if (!(pfn & HMM_PFN_VALID) || entry_allows(xa_load(&odp->pages, first + i), write))
 			continue;
-		err = xa_err(xa_store(&odp->pages, first + i,
-				      make_entry(hmm_pfn_to_page(pfn), write), GFP_NOWAIT));
-		++*counter;
+		page = hmm_pfn_to_page(pfn);
+		if (!is_mapped_in_kernel(page))
+			err = -EFAULT;
+		else
+			err = xa_err(xa_store(&odp->pages, first + i, make_entry(page, write),
+					      GFP_NOWAIT));
+		*counter += !err;
 	}
 	mutex_unlock(&odp->lock);
 	return err;
