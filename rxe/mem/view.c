@@ -36,7 +36,7 @@ static noinline enum rxe_reason check_presence(struct rxe_copy *copy, const stru
 	if (piece->mr->layout == RXE_LAYOUT_KERNEL && unmapped == RXE_R_RKEY_UNMAPPED)
 		return is_kernel_memory(piece->offset, piece->length) ? RXE_OK : unmapped;
 
-	if (piece->mr->layout != RXE_LAYOUT_ON_DEMAND ||
+	if (piece->mr->layout != RXE_LAYOUT_ON_DEMAND || !copy->pager ||
 	    rxe_odp_present(piece->mr->odp, piece->offset, piece->length, write))
 		return RXE_OK;
 	return rxe_pager_request(copy->pager, piece, write) ? RXE_R_PAGE_MISS : unmapped;
@@ -108,6 +108,22 @@ enum rxe_reason rxe_view_open_local(struct rxe_copy *copy, struct rxe_view *view
 		length -= part;
 	}
 	return RXE_OK;
+}
+
+/*
+ * For bytes that this section has opened before. Their pages stay until it ends, though an
+ * invalidation that has begun since would make them look gone.
+ */
+enum rxe_reason rxe_view_reopen_local(struct rxe_copy *copy, struct rxe_view *view,
+				      const struct rxe_sg *sg, u32 offset, u32 length)
+{
+	struct rxe_pager *pager = copy->pager;
+	enum rxe_reason reason;
+
+	copy->pager = NULL;
+	reason = rxe_view_open_local(copy, view, sg, offset, length);
+	copy->pager = pager;
+	return reason;
 }
 
 static __always_inline enum rxe_reason

@@ -32,6 +32,8 @@ struct rxe_remote {
  */
 enum rxe_reason rxe_view_open_local(struct rxe_copy *copy, struct rxe_view *view,
 				    const struct rxe_sg *sg, u32 offset, u32 length);
+enum rxe_reason rxe_view_reopen_local(struct rxe_copy *copy, struct rxe_view *view,
+				      const struct rxe_sg *sg, u32 offset, u32 length);
 enum rxe_reason rxe_view_open_remote(struct rxe_copy *copy, struct rxe_view *view,
 				     const struct rxe_remote *remote, u32 length);
 enum rxe_reason rxe_remote_check_key(struct rxe_copy *copy, const struct rxe_remote *remote);

@@ -20,6 +20,23 @@ struct transfer {
 	enum rxe_reason remote;	/* the peer refuses */
 };
 
+/* An atomic cannot be tried again, so the page for its result must be there before it. */
+static noinline void move_atomic(struct transfer *transfer, struct rxe_copy *copy)
+{
+	const struct rxe_sg *sg = &transfer->wr->sg;
+	enum rxe_reason result = rxe_view_open_local(copy, &copy->to, sg, 0, sizeof(u64));
+
+	if (result != RXE_R_PAGE_MISS)
+		transfer->remote = rxe_execute_place(transfer->peer, copy, &transfer->packet,
+						     &transfer->source);
+	if (transfer->remote)
+		return;
+
+	transfer->local = result ?: rxe_view_reopen_local(copy, &copy->to, sg, 0, sizeof(u64));
+	if (!transfer->local)
+		rxe_view_write(&copy->to, &transfer->peer->resp.original, sizeof(u64));
+}
+
 /* Errors are found in the order in which the wire would find them. */
 static void move_data(struct transfer *transfer, struct rxe_copy *copy)
 {
@@ -27,15 +44,15 @@ static void move_data(struct transfer *transfer, struct rxe_copy *copy)
 	struct rxe_responder *resp = &transfer->peer->resp;
 	const struct rxe_swr *wr = transfer->wr;
 	u32 offset = (packet->psn - wr->psn) << transfer->qp->attr.mtu_shift;
-	bool atomic = packet->flags & RXE_ATOMIC;
+
+	if (packet->flags & RXE_ATOMIC) {
+		move_atomic(transfer, copy);
+		return;
+	}
 
 	if (packet->length)
 		transfer->local = rxe_view_open_local(copy, &copy->from, &wr->sg, offset,
 						      packet->length);
-	/* An atomic cannot be tried again, so the page for its result must be there before it. */
-	else if (atomic && rxe_view_open_local(copy, &copy->to, &wr->sg, 0, sizeof(u64)) ==
-			   RXE_R_PAGE_MISS)
-		transfer->local = RXE_R_PAGE_MISS;
 	if (unlikely(transfer->local))
 		return;
 
@@ -44,22 +61,14 @@ static void move_data(struct transfer *transfer, struct rxe_copy *copy)
 	if (transfer->remote || !(wr->verb.flags & RXE_VERB_SCATTERS))
 		return;
 
-	if (!atomic)
-		transfer->remote = rxe_view_open_remote(copy, &copy->from, &resp->remote,
-							packet->dma_length);
+	transfer->remote = rxe_view_open_remote(copy, &copy->from, &resp->remote,
+						packet->dma_length);
 	if (unlikely(transfer->remote))
 		return;
 
 	transfer->local = rxe_view_open_local(copy, &copy->to, &wr->sg, offset, packet->dma_length);
-	if (unlikely(transfer->local)) {
-		/* The same pages were there a moment ago, or had failed for good. */
-		if (atomic && transfer->local == RXE_R_PAGE_MISS)
-			transfer->local = RXE_R_LKEY_UNMAPPED;
-	} else if (atomic) {
-		rxe_view_write(&copy->to, &resp->original, sizeof(u64));
-	} else {
+	if (likely(!transfer->local))
 		rxe_view_copy(&copy->to, &copy->from, packet->dma_length);
-	}
 }
 
 /* The data comes first, then the receive's completion, then the send's. */
