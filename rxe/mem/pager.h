@@ -34,6 +34,12 @@ static inline bool rxe_pager_busy(const struct rxe_pager *pager)
 	return smp_load_acquire(&pager->state) == RXE_PAGER_BUSY;
 }
 
+/* The fault has lasted long enough for a peer's retries to be at risk. */
+static inline bool rxe_pager_slow(const struct rxe_pager *pager)
+{
+	return rxe_pager_busy(pager) && ktime_get() - pager->since > 50 * NSEC_PER_MSEC;
+}
+
 void rxe_pager_init(struct rxe_pager *pager, struct rxe_engine *engine);
 void rxe_pager_cancel(struct rxe_pager *pager);
 bool rxe_pager_request(struct rxe_pager *pager, const struct rxe_piece *piece, bool write);

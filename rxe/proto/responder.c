@@ -267,6 +267,16 @@ static bool work_through_backlog(struct rxe_qp *qp)
 	return true;
 }
 
+/* As adapters do, so that a page that is slow to come uses up none of the transport retries. */
+static noinline void ask_for_patience(struct rxe_qp *qp)
+{
+	struct rxe_responder *resp = &qp->resp;
+
+	rxe_responder_nak(qp, RXE_KIND_RNR | qp->attr.min_rnr_timer,
+			  rxe_reply_pending(&resp->reply) ? resp->reply.next : resp->psn);
+	send_answer(qp);
+}
+
 static bool run(struct rxe_engine *engine)
 {
 	struct rxe_qp *qp = container_of(engine, struct rxe_qp, resp.half.engine);
@@ -275,6 +285,8 @@ static bool run(struct rxe_engine *engine)
 
 	if (unlikely(rxe_qp_state(qp) == IB_QPS_ERR))
 		more = flush(qp);
+	else if (unlikely(rxe_pager_slow(&resp->half.pager)) && qp->transport == RXE_RC)
+		ask_for_patience(qp);
 
 	if (!rxe_reply_pending(&resp->reply)) {
 		if (unlikely(rxe_early_first(&resp->half.store)) && !more)
