@@ -36,6 +36,8 @@ static int post_one(struct rxe_qp *qp, const struct ib_send_wr *wr)
 
 	if (qp->user || state < IB_QPS_RTS)
 		return -EINVAL;
+	if (wr->opcode == IB_WR_REG_MR_INTEGRITY && !qp->ibqp->integrity_en)
+		return -EINVAL;
 
 	if (qp->transport == RXE_UD &&
 	    (wr->opcode == IB_WR_SEND || wr->opcode == IB_WR_SEND_WITH_IMM)) {
