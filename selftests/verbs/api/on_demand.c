@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Regions that pin nothing and follow the program's page tables. */
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "harness.h"
@@ -60,21 +62,68 @@ CASE(pages_come_in_for_an_atomic, EVERY_PATH)
 	check_eq(*word_in(&b, 0), 14);
 }
 
-CASE(pages_come_in_for_a_datagram_sender, EVERY_PATH)
+CASES(pages_come_in_at_both_ends_of, unreliable_types, EVERY_PATH)
 {
-	connect_pair(UD);
-	use_range(&a, a.buffer, a.size);
-	transfer(&a, .op = SEND, .length = 4000, .local = 1000);
+	options.on_demand = true;
+	connect_pair(row->type);
+	for (int round = 0; round < 2; round++) {
+		transfer(&a, .op = SEND, .length = 4000, .local = 1000, .remote = 3000);
+		drop_pages(&a);
+		drop_pages(&b);
+	}
+}
+
+CASE(pages_come_in_for_a_huge_page, DIRECT | TRAINS)
+{
+	uint8_t *page;
+
+	connect_pair(RC);
+	write_file("1", "/proc/sys/vm/nr_overcommit_hugepages");
+	page = mmap(NULL, 2 * MIB, PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+	write_file("0", "/proc/sys/vm/nr_overcommit_hugepages");
+	check(page != MAP_FAILED);
+	b.mr = must(ibv_reg_mr(b.pd, page, 2 * MIB, ON_DEMAND_ACCESS | IBV_ACCESS_HUGETLB));
+	perform(&a, OK, .op = WRITE, .length = a.size, .remote = (uintptr_t)page + MIB + 5,
+		.absolute = true);
+	check_same(page + MIB + 5, a.buffer, a.size);
+	check_ok(munmap(page, 2 * MIB));
+	perform(&a, IBV_WC_REM_ACCESS_ERR, .op = WRITE, .length = 8,
+		.remote = (uintptr_t)page + MIB + 5, .absolute = true);
+}
+
+/* After the first round the pages are clean, and a write that left them so would be lost. */
+CASE(written_pages_of_a_file_reach_the_disk, DIRECT | TRAINS)
+{
+	uint8_t *on_disk = map_memory(options.size);
+	int disk;
+
+	if (access("/dev/ram0", F_OK))
+		shell("exec modprobe brd rd_nr=1 rd_size=65536");
+	disk = open("/dev/ram0", O_RDWR | O_DIRECT);
+	connect_on_demand();
+	check(mmap(b.buffer, b.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, disk, 0) ==
+	      b.buffer);
+	for (int round = 0; round < 3; round++) {
+		refill(&a);
+		perform(&a, OK, .op = WRITE, .length = a.size);
+		if (round == 2)
+			check_ok(ibv_dereg_mr(b.mr));
+		check_ok(fsync(disk));
+		check_eq(pread(disk, on_disk, a.size, 0), a.size);
+		check_same(on_disk, a.buffer, a.size);
+	}
 }
 
 CASE(sparse_tebibyte_pins_nothing, DIRECT | TRAINS)
 {
 	const size_t length = 1024 * GIB;
 	uint8_t *range = map_memory(length);
-	long long pinned;
+	long long pinned, used;
 
 	connect_pair(RC);
 	pinned = sum_field("/proc/self/status", "VmPin:");
+	used = kernel_memory();
 	use_range(&b, range, length);
 	for (size_t at = PAGE - 50; at < length; at += length / 4) {
 		perform(&a, OK, .op = WRITE, .length = 100, .remote = (uintptr_t)range + at,
@@ -82,6 +131,8 @@ CASE(sparse_tebibyte_pins_nothing, DIRECT | TRAINS)
 		check_same(range + at, a.buffer, 100);
 	}
 	check_eq(sum_field("/proc/self/status", "VmPin:"), pinned);
+	/* One bit for each page would be twice this. */
+	check(kernel_memory() - used < 16 * (long long)MIB);
 }
 
 static void map_anew(uint8_t *start, size_t length)
@@ -169,4 +220,31 @@ CASE(unmapped_page_is_an_error, EVERY_PATH)
 	transfer(&a, .op = WRITE, .length = 3 * PAGE);
 	check_ok(munmap(b.buffer + PAGE, PAGE));
 	perform(&a, IBV_WC_REM_ACCESS_ERR, .op = WRITE, .length = 3 * PAGE);
+}
+
+/* The kernel has no mapping of these pages through which to copy. */
+CASE(secret_page_is_an_error, DIRECT | TRAINS)
+{
+	int secret = syscall(SYS_memfd_secret, 0);
+
+	if (secret < 0)
+		skip("the kernel has no secret memory");
+	connect_on_demand();
+	check_ok(ftruncate(secret, PAGE));
+	check(mmap(b.buffer, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, secret, 0) ==
+	      b.buffer);
+	perform(&a, IBV_WC_REM_ACCESS_ERR, .op = READ, .length = 8);
+}
+
+CASE(implicit_region_grants_nothing_outside_the_program, DIRECT | TRAINS)
+{
+	static const uint64_t addresses[] = { 0, 0xffff888000100000, UINT64_MAX - 8 };
+
+	connect_pair(RC);
+	use_range(&b, NULL, SIZE_MAX);
+	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++) {
+		perform(&a, IBV_WC_REM_ACCESS_ERR, .op = READ, .length = 8, .remote = addresses[i],
+			.absolute = true);
+		reconnect_pair();
+	}
 }

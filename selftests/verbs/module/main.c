@@ -7,7 +7,7 @@
 
 #include "pair.h"
 
-static const struct kernel_case * const topics[] = { region_cases, posting_cases };
+static const struct kernel_case * const topics[] = { region_cases, posting_cases, signature_cases };
 
 /* Counts through all topics, and returns NULL past the end. */
 static const struct kernel_case *nth_case(unsigned int number)

@@ -39,6 +39,7 @@ static void open_end(struct end *end, const struct kernel_case *test)
 		},
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
 		.qp_type = IB_QPT_RC,
+		.create_flags = test->qp_flags,
 	};
 
 	end->buffer = (u8 *)__get_free_pages(GFP_KERNEL | __GFP_COMP, BUFFER_ORDER);

@@ -29,7 +29,7 @@ struct pair {
 struct kernel_case {
 	const char *name;
 	void (*run)(struct end *a, struct end *b);
-	unsigned int pd_flags;
+	unsigned int pd_flags, qp_flags;
 	/* CQs that the core polls, as ib_drain_qp() needs. */
 	bool core_polls;
 	ib_comp_handler handler;
@@ -38,7 +38,7 @@ struct kernel_case {
 #define KERNEL_CASE(function, ...) { #function, function, __VA_ARGS__ }
 
 /* Each ends with an empty entry. */
-extern const struct kernel_case region_cases[], posting_cases[];
+extern const struct kernel_case region_cases[], posting_cases[], signature_cases[];
 
 extern bool failed;
 
