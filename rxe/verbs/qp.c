@@ -58,6 +58,7 @@ static int rxe_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struc
 	struct rxe_ibqp *handle = to_rxe_ibqp(ibqp);
 	struct rxe_create_qp_resp response = {};
 	struct rxe_qp *qp;
+	u32 contexts;
 	int err;
 
 	err = check_init_attr(ibqp->device, attr) ?:
@@ -81,7 +82,10 @@ static int rxe_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struc
 		return err;
 	}
 
+	/* The core goes on to allocate regions for as many contexts as the client asked for. */
+	contexts = attr->cap.max_rdma_ctxs;
 	attr->cap = capacities(qp);
+	attr->cap.max_rdma_ctxs = contexts;
 	handle->qp = qp;
 	return 0;
 }
