@@ -14,8 +14,8 @@ rdma_rxe-y += $(addprefix rxe/proto/, ah.o direct.o dispatch.o execute.o fault.o
 				      held.o history.o impair.o owner.o qp.o recovery.o reply.o \
 				      report.o requester.o responder.o response.o rnr.o source.o \
 				      status.o trace.o transmit.o window.o)
-rdma_rxe-y += $(addprefix rxe/verbs/, ah.o context.o counters.o cq.o device.o modify.o mr.o \
-				      mw.o post.o qp.o removal.o settings.o srq.o)
+rdma_rxe-y += $(addprefix rxe/verbs/, ah.o context.o counters.o cq.o device.o gid.o modify.o \
+				      mr.o mw.o post.o qp.o removal.o settings.o srq.o)
 rdma_rxe-y += $(addprefix rxe/control/, capture.o family.o faults.o message.o query.o scope.o)
 rdma_rxe-$(CONFIG_NETFILTER_EGRESS) += rxe/net/vlan.o
 rdma_rxe-$(CONFIG_X86_64) += rxe/wire/crc32_x86.o

@@ -107,16 +107,31 @@ const struct rxe_local_gid *rxe_gid_of_local_peer(const struct rxe_path *path, s
 	return rxe_gid_of_destination(path, path->ifindex, l3mdev_master_ifindex_rcu(netdev));
 }
 
+/* Goes through the entries that ports have for @gid's address and netdev, from @last or NULL. */
+const struct rxe_local_gid *rxe_gid_next_twin(const struct rxe_local_gid *gid,
+					      const struct rxe_local_gid *last)
+{
+	const struct rxe_local_gid *twin;
+
+	for_each_gid(twin, gid->net, &gid->address, gid->v1) {
+		if (!last && twin->netdev == gid->netdev)
+			return twin;
+		if (twin == last)
+			last = NULL;
+	}
+	return NULL;
+}
+
 /* Whether @port has this GID, on the same netdev. */
 bool rxe_gid_shared_with(const struct rxe_local_gid *gid, const struct rxe_port *port)
 {
-	const struct rxe_local_gid *twin;
+	const struct rxe_local_gid *twin = NULL;
 
 	if (gid->port == port)
 		return true;
 
-	for_each_gid(twin, gid->net, &gid->address, gid->v1)
-		if (twin->port == port && twin->netdev == gid->netdev)
+	while ((twin = rxe_gid_next_twin(gid, twin)))
+		if (twin->port == port)
 			return true;
 	return false;
 }

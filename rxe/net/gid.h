@@ -31,6 +31,8 @@ void rxe_gid_del(struct rxe_local_gid *gid);
 const struct rxe_local_gid *rxe_gid_of_source(const struct rxe_path *path);
 const struct rxe_local_gid *rxe_gid_of_destination(const struct rxe_path *path, int ifindex, int vrf);
 const struct rxe_local_gid *rxe_gid_of_local_peer(const struct rxe_path *path, struct net *net);
+const struct rxe_local_gid *rxe_gid_next_twin(const struct rxe_local_gid *gid,
+					      const struct rxe_local_gid *last);
 bool rxe_gid_shared_with(const struct rxe_local_gid *gid, const struct rxe_port *port);
 
 int rxe_path_init(struct rxe_path *path, const struct rdma_ah_attr *attr);

@@ -23,6 +23,28 @@ static int output_frame(struct sk_buff *skb, const struct rxe_path *path,
 	return netif_rx(skb) == NET_RX_SUCCESS ? NET_XMIT_SUCCESS : -ENOBUFS;
 }
 
+/*
+ * Whether a train reaches the route's driver whole. A VLAN or a macvlan takes any train and has it
+ * split further down, so the netdevs below count too.
+ */
+bool rxe_output_offloads(const struct rxe_route *route)
+{
+	struct net_device *netdev = route->netdev;
+
+	for (;;) {
+		netdev_features_t features = READ_ONCE(netdev->features);
+		struct list_head *lower = &netdev->adj_list.lower;
+
+		if (!(features & NETIF_F_GSO_UDP_L4) || !(features & NETIF_F_CSUM_MASK))
+			return false;
+		if (!list_is_singular(lower))
+			return true;
+		netdev = netdev_next_lower_dev_rcu(netdev, &lower);
+		if (!netdev)
+			return true;
+	}
+}
+
 /* A qdisc takes all of an skb or none of it. Without one, part of a train may have left. */
 static bool has_qdisc(struct net_device *netdev)
 {

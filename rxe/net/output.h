@@ -6,6 +6,7 @@
 #include "base/reason.h"
 #include "net/sender.h"
 
+bool rxe_output_offloads(const struct rxe_route *route);
 enum rxe_reason rxe_output(struct sk_buff *skb, struct rxe_sender *sender,
 			   const struct rxe_path *path, const struct rxe_route *route);
 

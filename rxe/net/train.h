@@ -51,10 +51,4 @@ static inline bool rxe_train_fits(const struct rxe_train *train, const struct rx
 		size <= train->segment_size && train->bytes + size <= train->max_bytes);
 }
 
-/* Whether the netdev splits the train, so that the stack need not. */
-static inline bool rxe_train_offloaded(const struct rxe_train *train)
-{
-	return net_gso_ok(train->route.netdev->features, SKB_GSO_UDP_L4);
-}
-
 #endif

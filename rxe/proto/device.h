@@ -53,6 +53,8 @@ struct rxe_dev {
 
 	atomic_t objects[RXE_OBJECT_END];
 	struct xarray counter_sets;	/* of "rdma statistic qp" */
+	struct work_struct rescan;	/* of the GIDs */
+	bool seeking_default_gids;
 	bool link_up;
 	u32 link_speed;			/* Mbit/s */
 };

@@ -123,7 +123,7 @@ static void count_sent(struct rxe_qp *qp, struct rxe_half *half, const struct rx
 		return;
 
 	rxe_qp_count(qp, RXE_TX_TRAINS, 1);
-	if (rxe_train_offloaded(train))
+	if (rxe_output_offloads(&train->route))
 		rxe_qp_count(qp, RXE_TX_TRAINS_OFFLOADED, 1);
 }
 

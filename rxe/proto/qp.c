@@ -78,10 +78,26 @@ void rxe_qp_destroy(struct rxe_qp *qp)
 	free_qp(qp);
 }
 
+/* Of the devices that have @gid, rdma_cm binds to the oldest that the namespace can see. */
+static noinline u32 gsi_number_at(const struct rxe_local_gid *gid)
+{
+	const struct rxe_local_gid *twin = NULL;
+	const struct rxe_dev *oldest = NULL;
+
+	while ((twin = rxe_gid_next_twin(gid, twin))) {
+		const struct rxe_dev *dev = rxe_dev_of_port(twin->port);
+
+		if (rdma_dev_access_netns(&dev->ibdev, gid->net) &&
+		    (!oldest || dev->ibdev.index < oldest->ibdev.index))
+			oldest = dev;
+	}
+	return READ_ONCE((oldest ?: rxe_dev_of_port(gid->port))->gsi_number);
+}
+
 /* Gets the QP with number @qpn that can be reached at @gid. The caller holds the RCU read lock. */
 struct rxe_qp *rxe_qp_get(const struct rxe_local_gid *gid, u32 qpn)
 {
-	u32 number = qpn == RXE_GSI_QPN ? READ_ONCE(rxe_dev_of_port(gid->port)->gsi_number) : qpn;
+	u32 number = qpn == RXE_GSI_QPN ? gsi_number_at(gid) : qpn;
 	struct rxe_qp *qp = rxe_qp_of_entry(rxe_table_get(&rxe_qps, number));
 
 	if (!qp || (qp->qpn == qpn && (likely(gid->port == &qp->dev->port) ||

@@ -7,7 +7,6 @@
 
 #include "compat.h"
 #include "rxe_version.h"
-#include "net/gid.h"
 #include "proto/dispatch.h"
 #include "proto/group.h"
 #include "verbs/ah.h"
@@ -15,6 +14,7 @@
 #include "verbs/counters.h"
 #include "verbs/cq.h"
 #include "verbs/device.h"
+#include "verbs/gid.h"
 #include "verbs/mr.h"
 #include "verbs/mw.h"
 #include "verbs/qp.h"
@@ -205,23 +205,6 @@ static int rxe_query_pkey(struct ib_device *device, u32 port, u16 index, u16 *pk
 	return index ? -EINVAL : 0;
 }
 
-static int rxe_add_gid(const struct ib_gid_attr *attr, void **context)
-{
-	struct rxe_local_gid *gid = rxe_gid_add(&to_rxe_dev(attr->device)->port, attr);
-
-	if (!IS_ERR(gid))
-		*context = gid;
-	return PTR_ERR_OR_ZERO(gid);
-}
-
-static int rxe_del_gid(const struct ib_gid_attr *attr, void **context)
-{
-	if (*context)
-		rxe_gid_del(*context);
-	*context = NULL;
-	return 0;
-}
-
 /* Returns true if the link has gone up or down. */
 static bool read_netdev(struct rxe_dev *dev)
 {
@@ -246,6 +229,9 @@ void rxe_device_follow_netdev(struct rxe_dev *dev)
 	if (read_netdev(dev)) {
 		event.event = dev->link_up ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR;
 		ib_dispatch_event(&event);
+		/* lo has just got its addresses. */
+		if (dev->link_up && dev->port.netdev->flags & IFF_LOOPBACK)
+			rxe_gids_rescan(dev);
 	}
 }
 
@@ -266,6 +252,7 @@ static void rxe_dealloc_driver(struct ib_device *device)
 {
 	struct rxe_dev *dev = to_rxe_dev(device);
 
+	rxe_gids_destroy(dev);
 	rxe_delay_line_stop(&dev->delay_line);
 	rxe_port_close(&dev->port);
 	rxe_delay_line_destroy(&dev->delay_line);
@@ -289,8 +276,6 @@ static const struct ib_device_ops device_ops = {
 	.get_port_immutable = rxe_get_port_immutable,
 	.get_link_layer = rxe_get_link_layer,
 	.query_pkey = rxe_query_pkey,
-	.add_gid = rxe_add_gid,
-	.del_gid = rxe_del_gid,
 };
 
 static void describe_to_core(struct ib_device *device, const struct net_device *netdev)
@@ -332,6 +317,7 @@ int rxe_device_add(const char *name, struct net_device *netdev)
 	rxe_faults_init(&dev->faults, &dev->port.faulty);
 	xa_init_flags(&dev->counter_sets, XA_FLAGS_ALLOC1);
 	describe_to_core(&dev->ibdev, netdev);
+	rxe_gids_init(dev, netdev);
 
 	dev->stats = alloc_percpu(struct rxe_stats);
 	err = rxe_delay_line_init(&dev->delay_line);

@@ -5,6 +5,7 @@
 
 TRAFFIC=build/selftests/net/traffic
 PATIENCE=60
+PAUSE_MS=30
 PROGRESS=/run/traffic.rounds
 EVENTS=/run/traffic.events
 chosen=${1:-}
@@ -16,7 +17,7 @@ A4=a/rxe0/192.0.2.1 B4=b/rxe1/192.0.2.2 A6=a/rxe0/2001:db8::1 B6=b/rxe1/2001:db8
 # check NAME COMMAND...: a case that ends at its first failing command and is cleared up after.
 # The shell ignores -e below tap_case, so the case runs first and tap_case gets the outcome.
 check() {
-	local name=$1 status
+	local name=$1 began=$SECONDS status
 
 	shift
 	[[ $name =~ $chosen ]] || return 0
@@ -29,6 +30,7 @@ check() {
 	status=$?
 	clear_up >> /run/case.log 2>&1 || status=1
 	tap_case "$name" outcome $status
+	echo "# $((SECONDS - began)) s"
 }
 
 outcome() {
@@ -125,7 +127,7 @@ all_ways() {
 # start_traffic ARGUMENT...: runs in the background, as $runner, and prints events to $EVENTS.
 start_traffic() {
 	: > $PROGRESS
-	$TRAFFIC --progress $PROGRESS "$@" > $EVENTS &
+	$TRAFFIC --pause $PAUSE_MS --progress $PROGRESS "$@" > $EVENTS &
 	runner=$!
 	flowing
 }

@@ -43,7 +43,9 @@ across_bridge() {
 never_through_the_host() {
 	ips "" "link add t-decoy index 77 type dummy; link set t-decoy addrgenmode none" \
 		"; link set t-decoy up; address add 192.0.2.1/24 dev t-decoy"
-	bare_pair index 77
+	new_namespaces a b
+	ip -n a link add va index 77 up type veth peer name vb netns b index 78
+	ip -n b link set vb up
 	topo_device a rxe0 va 1
 	topo_device b rxe1 vb 2
 	traffic $A4 $B4

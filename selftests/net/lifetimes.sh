@@ -3,6 +3,9 @@
 # Devices, netdevs and namespaces that go away under traffic.
 . selftests/net/common.sh
 
+# With a second processor, removal then meets packets on their way.
+[ "$(nproc)" = 1 ] || PAUSE_MS=0
+
 device_gone() {
 	wait_for $PATIENCE absent "/sys/class/infiniband/$1"
 }
@@ -51,7 +54,7 @@ namespace_deleted_under_a_guest() {
 removed_with_packets_queued() {
 	topo_pair 9000
 	start_traffic --await-removal --size 200000 $A4 $B4
-	tc -n a qdisc add dev va root netem delay 1000s
+	tc -n a qdisc add dev va root netem delay 200s
 	wait_for $PATIENCE counted rxe0 retransmits
 	promptly rdma link delete rxe0
 	wait "$runner"
@@ -79,6 +82,20 @@ direct_peer_deleted() {
 	device_gone rxe1
 }
 
+module_unloaded() {
+	stacked_pair ua vlan id 5
+	start_traffic --await-removal --cm --qps 4 $A4 $B4
+	tc -n a qdisc add dev va root netem delay 200s
+	wait_for $PATIENCE counted rxe0 retransmits
+	promptly rmmod rdma_rxe
+	wait "$runner"
+	tc -n a qdisc delete dev va root
+	modprobe rdma_rxe
+	add_device a rxe0 ua
+	add_device b rxe1 ub
+	traffic --cm $A4 $B4
+}
+
 check "rdma link delete under verbs traffic" \
 	removed_under_traffic --size=100000 promptly rdma link delete rxe0
 check "rdma link delete under rdma_cm traffic" \
@@ -96,4 +113,5 @@ check "the far end of the direct path is deleted under traffic" direct_peer_dele
 check "deleted namespaces take their devices along when the last program dies" \
 	namespaces_deleted --cm $A6 $B6
 check "a namespace is deleted under a program outside it" namespace_deleted_under_a_guest
+check "the module is unloaded under traffic, with packets in a qdisc" module_unloaded
 tap_end

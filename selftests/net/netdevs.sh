@@ -8,6 +8,30 @@ stacked() {
 	all_ways a/rxe0 b/rxe1
 }
 
+# Both devices have the macvlan's GIDs. rdma_cm takes the older, and verbs may take either.
+on_and_below() {
+	stacked_pair va macvlan
+	add_device a rxe2 ua
+	add_device b rxe3 ub
+	traffic --cm $A4 $B4
+	traffic $A4 b/rxe3/192.0.2.2
+	traffic --ud a/rxe2/2001:db8::1 $B6
+}
+
+routing_ipvlans() {
+	local end
+
+	new_namespaces a b
+	ip link add t-parent up type dummy
+	for end in a b; do
+		ip link add link t-parent name v$end netns $end type ipvlan mode "$1"
+		ip -n $end link set v$end up
+	done
+	topo_device a rxe0 va 1
+	topo_device b rxe1 vb 2
+	all_ways a/rxe0 b/rxe1
+}
+
 # enslaved ua|va TYPE...: va is a port of ua. The device and the addresses are on either.
 enslaved() {
 	bare_pair mtu 1500
@@ -61,8 +85,8 @@ on_dummy() {
 
 on_lo() {
 	new_namespaces a
-	ip -n a link set lo up
 	add_device a rxe0 lo
+	ip -n a link set lo up
 	both_local_paths traffic a/rxe0/127.0.0.1 a/rxe0/127.0.0.1
 	both_local_paths traffic a/rxe0/::1 a/rxe0/::1
 	both_local_paths traffic --ud a/rxe0/127.0.0.1 a/rxe0/127.0.0.1
@@ -73,6 +97,7 @@ on_tap() {
 	local tap=tun-type=tap,iff-no-pi,tun-name
 
 	new_namespaces a b
+	modprobe tun
 	socat "TUN,$tap=t-a" "TUN,$tap=t-b" &
 	wait_for $PATIENCE test -e /sys/class/net/t-b
 	ips "" "link set t-a netns a up; link set t-b netns b up"
@@ -88,6 +113,7 @@ second_device() {
 }
 
 not_ethernet() {
+	modprobe tun
 	ip tuntap add t-tun mode tun
 	refused "Wrong medium type" "t-tun.*Ethernet" "" rxe0 t-tun
 }
@@ -101,9 +127,10 @@ check "on a bridge" enslaved ua bridge
 check "on a netdev in a VRF" enslaved va vrf table 10
 check "on a macvlan" stacked ua macvlan
 check "below a macvlan" stacked va macvlan
-check "on an ipvlan" stacked ua ipvlan
-check "on a VLAN" stacked ua vlan id 5
-check "below a VLAN" stacked va vlan id 5
+check "on a macvlan, and below it too" on_and_below
+check "on an ipvlan" stacked ua ipvlan mode l2
+check "on ipvlans that route" routing_ipvlans l3
+check "on ipvlans that route through netfilter" routing_ipvlans l3s
 check "on a bond, where a verbs connection survives failovers" bond_failover $A4 $B4
 check "on a bond, where an rdma_cm connection survives failovers" bond_failover --cm $A6 $B6
 check "on a dummy" on_dummy

@@ -18,6 +18,32 @@ needed_for_offload() {
 	must "$(counter rxe1 rx_bad_icrc)" = 0
 }
 
+# The stack copies a train into one piece, and the netdev still takes it whole.
+without_scatter_gather() {
+	local state
+
+	topo_pair 1500
+	start_traffic --cm $A4 $B4
+	for state in off on; do
+		features a va sg $state
+		rises rxe0 tx_trains
+	done
+	stop_traffic
+	must "$(counter rxe0 tx_trains_offloaded)" = "$(counter rxe1 rx_trains)"
+	must "$(counter rxe1 rx_bad_icrc)" = 0
+}
+
+# A VLAN takes trains whatever its trunk can do.
+split_below_a_vlan() {
+	stacked_pair ua vlan id 5
+	start_traffic $A4 $B4
+	rises rxe0 tx_trains_offloaded
+	features a va tx-udp-segmentation off
+	stays rxe0 tx_trains_offloaded
+	stays rxe1 rx_trains
+	stop_traffic
+}
+
 # A veth coalesces only what comes from a peer without TSO.
 coalescing() {
 	topo_pair 1500
@@ -105,12 +131,13 @@ qp_keeps_its_queue() {
 
 check "UDP segmentation off and on, IPv4" needed_for_offload tx-udp-segmentation $A4 $B4
 check "UDP segmentation off and on, IPv6" needed_for_offload tx-udp-segmentation --cm $A6 $B6
-check "scatter/gather off and on" needed_for_offload sg --cm $A4 $B4
+check "scatter/gather off and on" without_scatter_gather
 check "transmit checksums off and on" needed_for_offload tx $A6 $B6
 check "receive checksums off" without_receive_checksums
 check "receive coalescing on and off, IPv4, and into lists" coalescing rx-gro-list $A4 $B4
 check "receive coalescing on and off, IPv6, and for forwarding" \
 	coalescing rx-udp-gro-forwarding $A6 $B6
+check "a train that is split below a VLAN does not count as offloaded" split_below_a_vlan
 check "VLAN tag insertion off and on" vlan_tag_insertion
 check "trains keep to gso_max_segs" netdev_limit gso_max_segs 4 4
 check "trains keep to gso_max_size" netdev_limit gso_max_size 8192 7

@@ -3,20 +3,36 @@
 # Peers that are not simply across a cable: in the same namespace, link-local, or behind a router.
 . selftests/net/common.sh
 
+SIBLINGS6=(a/rxe0/2001:db8::1 a/rxe1/2001:db8::2)
+
 # siblings DIRECT NETDEV_COMMANDS: two devices of one namespace, with default routes and sysctls.
 siblings() {
+	local way
+
 	new_namespaces a
 	ips a "link set lo up; $2; link set n0 up; link set n1 up"
 	topo_device a rxe0 n0 1
 	topo_device a rxe1 n1 2
 	setting rxe0 direct "$1"
 	setting rxe1 direct "$1"
-	all_ways a/rxe0 a/rxe1
+	for way in --qps=1 --cm --ud; do
+		traffic $way a/rxe0/192.0.2.1 a/rxe1/192.0.2.2
+	done
+	traffic "${SIBLINGS6[@]}"
+	traffic --ud "${SIBLINGS6[@]}"
 	if [ "$1" = on ]; then
 		must "$(counter rxe0 direct_requests)" -gt 0
 	else
 		must "$(counter rxe1 rx_packets)" -gt 0
 	fi
+}
+
+# The core accepts a request only if the route back to the client is on the server's netdev, and in
+# IPv6 it finds the client's local route. everyday.sh has the client that binds to no address.
+siblings_bound_to_ipv6() {
+	siblings on "$VETH"
+	ip -n a route add local 2001:db8::1 dev n1 metric 1
+	traffic --cm "${SIBLINGS6[@]}"
 }
 
 link_local() {
@@ -45,25 +61,32 @@ routed() {
 	done
 }
 
-# A connection follows the routing table, and outlives the lack of a route.
-rerouted() {
+# The old gateway's address goes, so that a stale route would lead nowhere.
+new_gateway() {
 	routed_pair hoplimit 64
-	start_traffic $A4 $FAR4
-	ips a "route replace unreachable default"
-	wait_for $PATIENCE counted rxe0 tx_no_route
-	ips r "address add 192.0.2.253/24 dev ra; address delete 192.0.2.254/24 dev ra" \
-		"; address replace 192.0.2.253/24 dev ra"
+	start_traffic --timeout 20 $A4 $FAR4
+	ips r "address delete 192.0.2.254/24 dev ra; address add 192.0.2.253/24 dev ra"
 	ips a "route replace default via 192.0.2.253; neighbour flush dev va"
+	stop_traffic
+}
+
+no_route_for_a_while() {
+	routed_pair hoplimit 64
+	start_traffic --timeout 20 $A6 $FAR6
+	ip -n a route delete ::/0
+	wait_for $PATIENCE counted rxe0 tx_no_route
+	ip -n a route add ::/0 via 2001:db8::254
 	stop_traffic
 }
 
 VETH="link add n0 type veth peer name n1"
 DUMMIES="link add n0 type dummy; link add n1 type dummy"
-check "two devices of a namespace on a veth's ends, directly" siblings on "$VETH"
 check "two devices of a namespace on a veth's ends, in packets" siblings off "$VETH"
 check "two devices of a namespace with no cable between them, directly" siblings on "$DUMMIES"
 check "two devices of a namespace with no cable between them, in packets" siblings off "$DUMMIES"
+check "two devices of a namespace by rdma_cm over IPv6, given a route back" siblings_bound_to_ipv6
 check "link-local peers" link_local
 check "peers behind a router" routed
-check "a connection follows a change of route" rerouted
+check "a connection follows a change of route" new_gateway
+check "a connection outlives the lack of a route" no_route_for_a_while
 tap_end

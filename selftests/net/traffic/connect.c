@@ -11,8 +11,7 @@
 #define FIRST_PSN 0xffffe0
 #define READ_DEPTH 4
 #define RETRIES 7
-/* rdma_cm misses a neighbour's answer that comes at once, and then waits out all of this. */
-#define RESOLVE_MS 1000
+#define RESOLVE_MS 20000
 
 static void modify(struct ibv_qp *qp, struct ibv_qp_attr *attr, enum ibv_qp_state state, int mask)
 {

@@ -26,6 +26,7 @@ static const char usage[] =
 	"  --qps N  --size BYTES  --rounds N  --timeout CODE\n"
 	"  --sl N  --tclass N  --flow-label N  --hop-limit N\n"
 	"  --progress FILE      run until SIGTERM and keep the count of rounds in FILE\n"
+	"  --pause MS           between rounds\n"
 	"  --await-removal      succeed only if the client's device is removed meanwhile\n"
 	"  --remote IPV4        the server is `traffic --serve` at this address\n"
 	"Asynchronous events are printed as DEVICE: EVENT. RXE_SEED seeds the data.";
@@ -46,6 +47,7 @@ static const struct option options[] = {
 	{ "tclass", required_argument, NULL, 'T' },
 	{ "flow-label", required_argument, NULL, 'f' },
 	{ "hop-limit", required_argument, NULL, 'h' },
+	{ "pause", required_argument, NULL, 'P' },
 	{ "progress", required_argument, NULL, 'p' },
 	{ "remote", required_argument, NULL, 'r' },
 	{}
@@ -53,6 +55,7 @@ static const struct option options[] = {
 
 static const char *remote;
 static int progress = -1;
+static unsigned int pause_ms;
 static bool serving;
 static sig_atomic_t stopping;
 
@@ -97,6 +100,9 @@ static void set_number(struct job *job, int option)
 		break;
 	case 'h':
 		job->hop_limit = number(0, 255);
+		break;
+	case 'P':
+		pause_ms = number(0, 999);
 		break;
 	default:
 		errx(2, "%s", usage);
@@ -230,6 +236,8 @@ static bool run_rounds(struct end *end)
 			lseek(progress, 0, SEEK_SET);
 			dprintf(progress, "%u\n", round + 1);
 		}
+		if (pause_ms)
+			usleep(pause_ms * 1000);
 	}
 	end_report_events(end);
 	return true;
