@@ -4,9 +4,6 @@
 . selftests/lib.sh
 . selftests/clients/sides.sh
 
-# The kernel's taint flags for an oops, a warning and a soft lockup.
-REPORTS=$((1 << 7 | 1 << 9 | 1 << 14))
-
 # plug_in N
 plug_in() {
 	topo_no_dad "" && echo 0 >/proc/sys/net/ipv6/conf/eth0/accept_dad &&
@@ -21,8 +18,4 @@ if [ "$1" = second ]; then
 	plug_in 2 && exec socat "TCP4-LISTEN:$AGENT_PORT,bind=$AGENT_ADDR,fork,reuseaddr" EXEC:bash
 	exit 1
 fi
-plug_in 1 && wait_for 300 second_answers && "${@:2}" || exit
-if (($(</proc/sys/kernel/tainted) & REPORTS)); then
-	dmesg >&2
-	exit 1
-fi
+plug_in 1 && wait_for 300 second_answers && exec selftests/clients/watched.sh "${@:2}"

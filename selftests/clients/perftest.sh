@@ -28,6 +28,7 @@ cases() {
 				perftest "ib_${operation}_$measure" 50 -R
 		done
 	done
+	tap_case "$1: ib_write_bw --odp" perftest ib_write_bw 50 --odp
 	[ "$lossy" ] || tap_case "$1: qperf" qperf_rc
 }
 

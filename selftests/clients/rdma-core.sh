@@ -15,12 +15,14 @@ cases() {
 	tap_case "$1: rping" rping_verified
 	tap_case "$1: ucmatose" cm_example ucmatose
 	tap_case "$1: ibv_rc_pingpong" pingpong rc
+	tap_case "$1: ibv_rc_pingpong on demand" pingpong rc -o
 	tap_case "$1: ibv_srq_pingpong" pingpong srq
 	tap_case "$1: rstream" rstream_verified
 	# The rest would wait for ever for a lost datagram, or add nothing under loss.
 	[ -z "$lossy" ] || return 0
 	tap_case "$1: rping over IPv6" rping_over_ipv6
 	tap_case "$1: ibv_rc_pingpong with ibv_wr_* and events" pingpong rc -N -e
+	tap_case "$1: ibv_rc_pingpong on an implicit region" pingpong rc -o -O
 	tap_case "$1: ibv_uc_pingpong" pingpong uc
 	tap_case "$1: ibv_ud_pingpong" pingpong ud
 	tap_case "$1: udaddy" cm_example udaddy

@@ -8,7 +8,7 @@ client_place=here client_dev=rxe0 client_addr=192.0.2.1
 server_place=here server_dev=rxe0 server_addr=192.0.2.1
 lossy=
 logs=$(mktemp -d)
-PROGRAM_SECONDS=$((${RXE_SLOW:-0} ? 400 : 120))
+PROGRAM_SECONDS=${RXE_PATIENCE:-$((${RXE_SLOW:-0} ? 400 : 120))}
 AGENT_ADDR=192.0.2.2
 AGENT_PORT=7000
 

@@ -6,20 +6,6 @@
 . selftests/clients/sides.sh
 . selftests/clients/targets.sh
 
-MIB=$((${RXE_SLOW:-0} ? 2 : 8))
-seed=${RXE_SEED:-1}
-
-# fio_verified FILE [OPTION]...: writes blocks of mixed sizes in random order and reads them back.
-fio_verified() {
-	seed=$((seed + 1))
-	run_at here fio --name=verify --filename="$1" --size=${MIB}m --rw=randwrite \
-		--bsrange=512-256k --direct=1 --ioengine=libaio --iodepth=16 --randseed=$seed \
-		--verify=crc32c --verify_fatal=1 --verify_state_save=0 "${@:2}" >"$logs/fio" 2>&1 &&
-		grep -q '^ *READ: ' "$logs/fio" && return
-	cat "$logs/fio"
-	return 1
-}
-
 # same_at_both_ends NEAR FAR: what fio wrote is what the server holds.
 same_at_both_ends() {
 	cmp <(dd if="$1" iflag=direct bs=1M count=$MIB status=none) \

@@ -3,6 +3,10 @@
 # The kernel's storage protocols, each served from a RAM disk and attached again over RDMA.
 # shellcheck disable=SC2154 # sides.sh sets the sides
 
+shopt -s extglob
+
+MIB=$((${RXE_SLOW:-0} ? 2 : 8))
+seed=${RXE_SEED:-1}
 DISK_MIB=64
 CONFIGFS=/sys/kernel/config
 NVME_NAME=nqn.2014-08.org.example:rxe
@@ -26,11 +30,20 @@ find_disk() {
 	path=$(compgen -G "$1") && disk=/dev/${path##*/} && [ -b "$disk" ]
 }
 
+find_nvme_disk() {
+	local name
+
+	name=$(grep -lsx $NVME_NAME /sys/block/nvme+([0-9])n1/device/subsysnqn) &&
+		find_disk "${name%/device/*}"
+}
+
+# nvme_attach [DISK]: serves DISK with its protection information, or else the RAM disk.
 nvme_attach() {
 	prepare_ram_disk && modprobe -a nvmet-rdma nvme-rdma &&
 		mkdir $NVME_SUBSYSTEM $NVME_SUBSYSTEM/namespaces/1 $NVME_PORT &&
 		echo 1 >$NVME_SUBSYSTEM/attr_allow_any_host &&
-		echo -n /dev/ram0 >$NVME_SUBSYSTEM/namespaces/1/device_path &&
+		echo $# | tee $NVME_SUBSYSTEM/attr_pi_enable >$NVME_PORT/param_pi_enable &&
+		echo -n "${1:-/dev/ram0}" >$NVME_SUBSYSTEM/namespaces/1/device_path &&
 		echo 1 >$NVME_SUBSYSTEM/namespaces/1/enable &&
 		echo rdma >$NVME_PORT/addr_trtype &&
 		echo ipv4 >$NVME_PORT/addr_adrfam &&
@@ -39,7 +52,7 @@ nvme_attach() {
 		ln -s $NVME_SUBSYSTEM $NVME_PORT/subsystems/ &&
 		nvme connect -t rdma -n $NVME_NAME -a "$server_addr" -s 4420 -w "$client_addr" \
 			--keep-alive-tmo 120 --reconnect-delay 1 &&
-		wait_for "$PROGRAM_SECONDS" find_disk '/sys/block/nvme+([0-9])n1'
+		wait_for "$PROGRAM_SECONDS" find_nvme_disk
 }
 
 nvme_detach() {
@@ -112,4 +125,13 @@ nfs_detach() {
 	umount /proc/fs/nfsd $NFS_EXPORT
 }
 
-shopt -s extglob
+# fio_verified FILE [OPTION]...: writes blocks of mixed sizes in random order and reads them back.
+fio_verified() {
+	seed=$((seed + 1))
+	run_at here fio --name=verify --filename="$1" --size=${MIB}m --rw=randwrite \
+		--bsrange=512-256k --direct=1 --ioengine=libaio --iodepth=16 --randseed=$seed \
+		--verify=crc32c --verify_fatal=1 --verify_state_save=0 "${@:2}" >"$logs/fio" 2>&1 &&
+		grep -q '^ *READ: ' "$logs/fio" && return
+	cat "$logs/fio"
+	return 1
+}
