@@ -94,9 +94,10 @@ static void moving_keeps_entries_across_the_wrap_or_refuses(struct kunit *test)
 	for (u32 i = 0; i < 4; i++)
 		KUNIT_ASSERT_TRUE(test, produce(from, 100 + i));
 
-	KUNIT_EXPECT_EQ(test, rxe_ring_move(small, from, 6, 2), -EINVAL);
-	KUNIT_EXPECT_EQ(test, rxe_ring_move(small, from, 7, 2), 3);
-	KUNIT_EXPECT_EQ(test, rxe_ring_move(large, from, 6, 2), 4);
+	KUNIT_EXPECT_EQ(test, rxe_ring_move(small, from, 6, 2, U32_MAX), -EINVAL);
+	KUNIT_EXPECT_EQ(test, rxe_ring_move(large, from, 6, 2, 3), -EINVAL);
+	KUNIT_EXPECT_EQ(test, rxe_ring_move(small, from, 7, 2, U32_MAX), 3);
+	KUNIT_EXPECT_EQ(test, rxe_ring_move(large, from, 6, 2, U32_MAX), 4);
 	KUNIT_EXPECT_EQ(test, rxe_ring_producer(large), 4);
 	for (u32 i = 0; i < 4; i++)
 		KUNIT_EXPECT_EQ(test, *(u32 *)rxe_ring_slot(large, i), 100 + i);
