@@ -71,6 +71,11 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define system_dfl_wq			system_unbound_wq
 #endif
 
+/* Older cores put every new device in the initial namespace. */
+#ifndef ib_alloc_device_with_net
+#define ib_alloc_device_with_net(type, member, net) ib_alloc_device(type, member)
+#endif
+
 #ifndef RXE_HAVE_UMEM_GET_VA
 #define ib_umem_get_va			ib_umem_get
 #endif

@@ -32,10 +32,11 @@ static void follow_netdev(struct net_device *netdev, bool gone)
 	if (!device)
 		return;
 
-	if (gone)
-		ib_unregister_device_queued(device);
-	else
-		rxe_device_follow_netdev(to_rxe_dev(device));
+	if (gone) {
+		rxe_remove_later(device);
+		return;
+	}
+	rxe_device_follow_netdev(to_rxe_dev(device));
 	ib_device_put(device);
 }
 
@@ -66,6 +67,8 @@ static int rxe_newlink(const char *name, struct net_device *netdev)
 	struct net *net = dev_net(netdev);
 	int err;
 
+	/* A netdev that has just moved here still has its old device, with the old name. */
+	rxe_removals_wait();
 	mutex_lock(&newlink_lock);
 	err = check_netdev(name, netdev) ?: rxe_device_add(name, netdev);
 	mutex_unlock(&newlink_lock);

@@ -304,7 +304,7 @@ static void describe_to_core(struct ib_device *device, const struct net_device *
 
 int rxe_device_add(const char *name, struct net_device *netdev)
 {
-	struct rxe_dev *dev = ib_alloc_device(rxe_dev, ibdev);
+	struct rxe_dev *dev = ib_alloc_device_with_net(rxe_dev, ibdev, dev_net(netdev));
 	int err;
 
 	if (!dev)

@@ -6,6 +6,11 @@
 #ifndef RXE_VERBS_REMOVAL_H
 #define RXE_VERBS_REMOVAL_H
 
+#include <rdma/ib_verbs.h>
+
+void rxe_remove_later(struct ib_device *device);
+void rxe_removals_wait(void);
+
 int rxe_removal_init(void);
 void rxe_removal_exit(void);
 

@@ -8,6 +8,7 @@ PATIENCE=60
 PAUSE_MS=30
 PROGRESS=/run/traffic.rounds
 EVENTS=/run/traffic.events
+FIGURES=/run/case.figures
 chosen=${1:-}
 
 # The ends of topo_pair, as traffic names them.
@@ -35,6 +36,8 @@ check() {
 
 outcome() {
 	[ "$1" = 0 ] || cat /run/case.log
+	[ ! -s $FIGURES ] || cat $FIGURES
+	: > $FIGURES
 	return "$1"
 }
 
@@ -234,7 +237,10 @@ routed_pair() {
 # promptly COMMAND...: within 2 s where the clock counts instructions, since only there it does not
 # depend on the host's load. Elsewhere it merely must not hang.
 promptly() {
-	timeout "${RXE_REMOVAL_SECONDS:-$PATIENCE}" "$@"
+	local began=${EPOCHREALTIME/./}
+
+	timeout "${RXE_REMOVAL_SECONDS:-$((PATIENCE / 2))}" "$@" || return
+	echo "$*: $(((${EPOCHREALTIME/./} - began) / 1000)) ms" >> $FIGURES
 }
 
 # busy_queues NETNS NETDEV: how many transmit queues have sent more than neighbour discovery does.

@@ -33,10 +33,10 @@ own_netdevs() {
 lent_by_the_host() {
 	new_namespaces a b
 	ips "" "link add t-host up type veth peer name vb netns b" \
-		"; link add link t-host name ma netns a type macvlan"
-	ip -n a link set ma up
+		"; link add link t-host name va netns a type macvlan"
+	ip -n a link set va up
 	ip -n b link set vb up
-	add_addresses a ma 1
+	add_addresses a va 1
 	add_addresses b vb 2
 	add_device "" rxe0 t-host
 	rdma dev set rxe0 netns a

@@ -82,6 +82,14 @@ direct_peer_deleted() {
 	device_gone rxe1
 }
 
+added_again_after_a_move() {
+	topo_pair 9000
+	start_traffic --await-removal --cm $A4 $B4
+	ip -n a link set va netns b
+	add_device b rxe0 va
+	wait "$runner"
+}
+
 module_unloaded() {
 	stacked_pair ua vlan id 5
 	start_traffic --await-removal --cm --qps 4 $A4 $B4
@@ -103,6 +111,7 @@ check "rdma link delete under rdma_cm traffic" \
 check "ip link delete under traffic" removed_under_traffic --cm promptly ip -n a link delete va
 check "a netdev that changes namespace loses its device" \
 	removed_under_traffic --size=100000 promptly ip -n a link set va netns b
+check "a netdev that has moved takes a device at once" added_again_after_a_move
 check "rdma link delete does not wait for a stopped program" \
 	removed_while_held rdma link delete rxe0
 check "ip link delete does not wait for a stopped program" \

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <netdb.h>
 #include <string.h>
+#include <time.h>
 
 /* Close enough to the end of the PSN space for a short run to cross it. */
 #define FIRST_PSN 0xffffe0
@@ -145,11 +146,14 @@ static struct rdma_cm_id *resolve_server(const struct end *end)
 	struct sockaddr *server = socket_address(end, end->job->server.address, end->peer.cm_port);
 	struct rdma_cm_id *id = bind_new_id(end);
 	uint8_t tos = end->job->traffic_class;
+	time_t began = time(NULL);
 
 	if (rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &tos, sizeof(tos)) ||
 	    rdma_resolve_addr(id, NULL, server, RESOLVE_MS))
 		err(1, "resolve address");
 	expect(id->channel, RDMA_CM_EVENT_ADDR_RESOLVED);
+	if (time(NULL) - began >= RESOLVE_MS / 1000)
+		errx(1, "rdma_cm missed the neighbour's answer and slept through its timeout");
 	if (rdma_resolve_route(id, RESOLVE_MS))
 		err(1, "resolve route");
 	return expect(id->channel, RDMA_CM_EVENT_ROUTE_RESOLVED);
