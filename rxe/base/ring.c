@@ -10,6 +10,22 @@ size_t rxe_ring_size(const struct rxe_ring *ring)
 	return PAGE_ALIGN(sizeof(*ring->buf) + ((size_t)(ring->mask + 1) << ring->slot_shift));
 }
 
+/* vmalloc's own records would add 200 bytes to each of an idle QP's rings. */
+static void *alloc_buffer(size_t size)
+{
+	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN;
+	void *buf = NULL;
+
+	if (get_order(size) <= PAGE_ALLOC_COSTLY_ORDER)
+		buf = alloc_pages_exact(size, gfp | __GFP_NORETRY);
+	return buf ?: __vmalloc(size, gfp);
+}
+
+static struct page *page_of(const void *address)
+{
+	return is_vmalloc_addr(address) ? vmalloc_to_page(address) : virt_to_page(address);
+}
+
 /* Makes room for at least @entries. */
 int rxe_ring_init(struct rxe_ring *ring, u32 entries, size_t slot_size)
 {
@@ -17,7 +33,7 @@ int rxe_ring_init(struct rxe_ring *ring, u32 entries, size_t slot_size)
 		.mask = roundup_pow_of_two(entries + 1) - 1,
 		.slot_shift = order_base_2(slot_size),
 	};
-	ring->buf = __vmalloc(rxe_ring_size(ring), GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	ring->buf = alloc_buffer(rxe_ring_size(ring));
 	if (!ring->buf)
 		return -ENOMEM;
 
@@ -28,7 +44,10 @@ int rxe_ring_init(struct rxe_ring *ring, u32 entries, size_t slot_size)
 
 void rxe_ring_destroy(struct rxe_ring *ring)
 {
-	vfree(ring->buf);
+	if (is_vmalloc_addr(ring->buf))
+		vfree(ring->buf);
+	else if (ring->buf)
+		free_pages_exact(ring->buf, rxe_ring_size(ring));
 	ring->buf = NULL;
 }
 
@@ -43,7 +62,7 @@ int rxe_ring_mmap(const struct rxe_ring *ring, struct vm_area_struct *vma)
 
 	for (offset = 0; offset < size && !err; offset += PAGE_SIZE)
 		err = vm_insert_page(vma, vma->vm_start + offset,
-				     vmalloc_to_page((void *)ring->buf + offset));
+				     page_of((void *)ring->buf + offset));
 	return err;
 }
 

@@ -50,11 +50,14 @@ CASE(idle_qp_costs_at_most_21_kb, TRAINS | ONCE, .seconds = 120)
 CASE(fifty_thousand_connected_qps, TRAINS | ONCE, .seconds = 600)
 {
 	static struct ibv_qp *qps[50000];
+	long long before;
 
 	prepare_small_qps();
 	options.size = 64;
 	open_sides();
+	before = kernel_memory();
 	use_each(connect_many(qps, ARRAY_SIZE(qps)), ARRAY_SIZE(qps));
+	note("%lld bytes for each QP", (kernel_memory() - before) / (long long)ARRAY_SIZE(qps));
 }
 
 static bool one_more_pd(void)
