@@ -13,6 +13,7 @@
 #include "control/family.h"
 #include "mem/copy.h"
 #include "net/endpoint.h"
+#include "net/inroute.h"
 #include "net/pool.h"
 #include "net/resolve.h"
 #include "net/vlan.h"
@@ -105,6 +106,8 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 		follow_netdev(netdev, event == NETDEV_UNREGISTER);
 	if (event == NETDEV_UNREGISTER || event == NETDEV_CHANGEUPPER)
 		rxe_vlans_update(event == NETDEV_UNREGISTER ? netdev : NULL);
+	if (event == NETDEV_UNREGISTER)
+		rxe_inroutes_forget();
 	return NOTIFY_DONE;
 }
 

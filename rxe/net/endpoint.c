@@ -10,6 +10,7 @@
 #include "compat.h"
 #include "net/endpoint.h"
 #include "net/input.h"
+#include "net/inroute.h"
 #include "net/resolve.h"
 #include "net/sender.h"
 #include "wire/envelope.h"
@@ -39,6 +40,11 @@ static const struct nf_hook_ops hooks[] = {
 		.pf = NFPROTO_IPV6,
 		.hooknum = NF_INET_LOCAL_IN,
 		.priority = NF_IP6_PRI_LAST,
+	}, {
+		.hook = rxe_input_early_hook,
+		.pf = NFPROTO_IPV4,
+		.hooknum = NF_INET_PRE_ROUTING,
+		.priority = NF_IP_PRI_LAST,
 	},
 #ifdef CONFIG_NETFILTER_FAMILY_ARP
 	{
@@ -194,4 +200,5 @@ void rxe_endpoints_exit(void)
 {
 	dev_remove_pack(&roce_v1);
 	unregister_pernet_subsys(&namespace_ops);
+	rxe_inroutes_forget();
 }

@@ -10,6 +10,7 @@
 #include "net/arrival.h"
 #include "net/gid.h"
 #include "net/input.h"
+#include "net/inroute.h"
 
 /* Behind a VRF, skb->dev is the VRF, and behind lo it is lo. */
 static int ingress_index(const struct sk_buff *skb, enum rxe_network network)
@@ -87,9 +88,39 @@ unsigned int rxe_input_hook(void *unused, struct sk_buff *skb, const struct nf_h
 	if (!xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, ipv4 ? AF_INET : AF_INET6))
 		return NF_ACCEPT;
 
+	if (ipv4 && state->hook == NF_INET_LOCAL_IN)
+		rxe_inroute_remember(skb);
 	deliver(&arrival, skb);
 	return NF_STOLEN;
 }
+
+#ifdef CONFIG_NETFILTER
+static bool is_plain_roce(const struct sk_buff *skb)
+{
+	const struct iphdr *ip = ip_hdr(skb);
+
+	return ip->protocol == IPPROTO_UDP && ip_hdrlen(skb) == sizeof(*ip) && !ip_is_fragment(ip) &&
+	       skb_headlen(skb) >= sizeof(*ip) + sizeof(struct udphdr) &&
+	       ((const struct udphdr *)(ip + 1))->dest == htons(RXE_UDP_PORT);
+}
+
+static bool no_input_firewall(const struct net *net)
+{
+	const struct nf_hook_entries *entries = rcu_dereference(net->nf.hooks_ipv4[NF_INET_LOCAL_IN]);
+
+	return entries && entries->num_hook_entries == 1 && entries->hooks[0].hook == rxe_input_hook;
+}
+
+/* Ahead of IPv4 routing. A packet whose route is known needs only the firewall, if there is one. */
+unsigned int rxe_input_early_hook(void *unused, struct sk_buff *skb,
+				  const struct nf_hook_state *state)
+{
+	if (!is_plain_roce(skb) || skb_dst(skb) || skb->pkt_type != PACKET_HOST || !in_softirq() ||
+	    !rxe_inroute_apply(skb) || !no_input_firewall(state->net))
+		return NF_ACCEPT;
+	return rxe_input_hook(NULL, skb, state);
+}
+#endif
 
 int rxe_input_socket(struct sock *sk, struct sk_buff *skb)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The three doors by which packets come in. Each finds the port and calls its deliver(). */
+/* The doors by which packets come in. Each finds the port and calls its deliver(). */
 #ifndef RXE_NET_INPUT_H
 #define RXE_NET_INPUT_H
 
@@ -7,6 +7,8 @@
 #include <linux/netfilter.h>
 
 unsigned int rxe_input_hook(void *unused, struct sk_buff *skb, const struct nf_hook_state *state);
+unsigned int rxe_input_early_hook(void *unused, struct sk_buff *skb,
+				  const struct nf_hook_state *state);
 int rxe_input_socket(struct sock *sk, struct sk_buff *skb);
 int rxe_input_frame(struct sk_buff *skb, struct net_device *netdev, struct packet_type *type,
 		    struct net_device *original);

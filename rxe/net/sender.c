@@ -181,3 +181,13 @@ void rxe_route_find(struct rxe_route *route, struct rxe_sender *sender,
 	route->netdev = dst ? READ_ONCE(dst->dev) : NULL;
 	route->local = dst && is_local(dst, path->envelope.network);
 }
+
+/* Looks the route up ahead of time, so that a connection's first packet is as quick as the rest. */
+void rxe_sender_prepare(struct rxe_sender *sender, const struct rxe_path *path)
+{
+	struct rxe_route route;
+
+	rcu_read_lock();
+	rxe_route_find(&route, sender, path);
+	rcu_read_unlock();
+}

@@ -43,6 +43,7 @@ static inline u16 rxe_sender_port(const struct rxe_sender *sender, const struct 
 	return path->envelope.source_port ?: sender->source_port;
 }
 
+void rxe_sender_prepare(struct rxe_sender *sender, const struct rxe_path *path);
 void rxe_route_find(struct rxe_route *route, struct rxe_sender *sender,
 		    const struct rxe_path *path);
 

@@ -98,6 +98,7 @@ static void apply(struct rxe_qp *qp, struct change *change)
 	if (mask & IB_QP_AV) {
 		qp->path = change->path;
 		qp->sender.source_port = rdma_get_udp_sport(0, qp->qpn, qp->attr.dest_qpn);
+		rxe_sender_prepare(&qp->sender, &qp->path);
 		rxe_ah_attr_keep(&to_rxe_ibqp(qp->ibqp)->ah_attr, &attr->ah_attr);
 	}
 	if (mask & IB_QP_MAX_QP_RD_ATOMIC) {

@@ -21,15 +21,16 @@ static noinline u32 table_copy(u32 crc, void *dst, const void *src, size_t len)
 #ifdef CONFIG_X86_64
 
 #include <linux/printk.h>
-#include <linux/sched.h>
 #include <linux/static_call.h>
 #include <asm/fpu/api.h>
 
 #include "wire/crc32_x86.h"
 
-/* Below these sizes the table wins. Saving a task's registers is the larger cost. */
-#define WORTH_TAKING_BYTES	48
-#define WORTH_SAVING_BYTES	256
+/*
+ * Below this size the table wins. Above it, the table's 8 KiB cost more in cache misses than saving
+ * the task's registers, which happens once in a system call however many packets follow.
+ */
+#define WORTH_TAKING_BYTES 48
 
 static u32 table_crc(u32 crc, const void *data, size_t len)
 {
@@ -76,16 +77,9 @@ void rxe_crc32_init(void)
 	}
 }
 
-static bool task_owns_registers(void)
-{
-	return !(current->flags & PF_KTHREAD) && !test_thread_flag(TIF_NEED_FPU_LOAD);
-}
-
 bool rxe_crc32_begin(size_t bytes)
 {
-	if (bytes < WORTH_SAVING_BYTES && (bytes < WORTH_TAKING_BYTES || task_owns_registers()))
-		return false;
-	if (!have_vector || !irq_fpu_usable())
+	if (bytes < WORTH_TAKING_BYTES || !have_vector || !irq_fpu_usable())
 		return false;
 
 	/* Integer instructions need neither control register reset. */
