@@ -41,9 +41,6 @@
 #define kernel_fpu_begin()		((void)0)
 #define kernel_fpu_begin_mask(mask)	((void)0)
 #define kernel_fpu_end()		((void)0)
-#define test_thread_flag(flag)		true
-#define PF_KTHREAD			1
-#define current				(&(struct { int flags; }) { 0 })
 
 #define DEFINE_STATIC_CALL(name, function)	static typeof(function) *name = function
 #define static_call_update(name, function)	((name) = (function))
