@@ -7,9 +7,8 @@ rdma_rxe-y += $(addprefix rxe/base/, delay.o engine.o reason.o ring.o stats.o ta
 rdma_rxe-y += $(addprefix rxe/wire/, crc32.o envelope.o icrc.o opcode.o packet.o)
 rdma_rxe-y += $(addprefix rxe/mem/, copy.o dif.o extent.o integrity.o key.o mr.o mw.o \
 				    pager.o view.o)
-rdma_rxe-y += $(addprefix rxe/net/, arrival.o endpoint.o gid.o input.o mcast.o output.o pool.o \
-				    port.o resolve.o sender.o tap.o train.o)
-rdma_rxe-y += rxe/net/inroute.o
+rdma_rxe-y += $(addprefix rxe/net/, arrival.o endpoint.o gid.o input.o inroute.o mcast.o output.o \
+				    pool.o port.o resolve.o sender.o tap.o train.o)
 rdma_rxe-y += $(addprefix rxe/queue/, cq.o event.o rq.o sq.o wr.o)
 rdma_rxe-y += $(addprefix rxe/proto/, ah.o direct.o dispatch.o execute.o fault.o group.o half.o \
 				      held.o history.o impair.o owner.o qp.o recovery.o reply.o \

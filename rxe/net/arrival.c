@@ -138,8 +138,12 @@ static __always_inline bool is_intact(struct rxe_arrival *arrival, u32 offset, u
 
 	/* Nearly every packet is in one piece, and has the first ID that is tried. */
 	if (likely(contiguous >= size && size >= RXE_MIN_PACKET_SIZE)) {
-		crc = rxe_icrc_start(icrc, at, RXE_BTH_SIZE, size, arrival->first_id + index);
-		crc = rxe_crc32(icrc->vector, crc, at + RXE_BTH_SIZE, size - RXE_MIN_PACKET_SIZE);
+		u32 covered = size - RXE_ICRC_SIZE;
+		u32 first = covered <= RXE_MAX_HEADER_SIZE ? covered : RXE_BTH_SIZE;
+
+		crc = rxe_icrc_start(icrc, at, first, size, arrival->first_id + index);
+		if (first < covered)
+			crc = rxe_crc32(icrc->vector, crc, at + first, covered - first);
 		if (rxe_icrc_finish(crc) == get_unaligned((const __le32 *)(at + size) - 1))
 			return true;
 	}

@@ -100,10 +100,11 @@ const struct rxe_local_gid *rxe_gid_of_destination(const struct rxe_path *path, 
 /* The destination's GID, for a path whose route is local. @net is the path's, known to be alive. */
 const struct rxe_local_gid *rxe_gid_of_local_peer(const struct rxe_path *path, struct net *net)
 {
-	struct net_device *netdev = dev_get_by_index_rcu(net, path->ifindex);
+	const struct rxe_local_gid *gid = rxe_gid_of_destination(path, path->ifindex, RXE_NO_VRF);
+	struct net_device *netdev = gid ? NULL : dev_get_by_index_rcu(net, path->ifindex);
 
 	if (!netdev)
-		return NULL;
+		return gid;
 	return rxe_gid_of_destination(path, path->ifindex, l3mdev_master_ifindex_rcu(netdev));
 }
 

@@ -12,6 +12,9 @@
 #include "net/path.h"
 #include "net/port.h"
 
+/* As the VRF of rxe_gid_of_destination(), it admits only the GIDs of the interface itself. */
+#define RXE_NO_VRF (-1)
+
 struct rxe_local_gid {
 	struct hlist_node node;
 	struct in6_addr address;

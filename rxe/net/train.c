@@ -79,6 +79,7 @@ static bool start_skb(struct rxe_train *train, const struct rxe_packet *first, u
 	skb_set_transport_header(skb, envelope.network == RXE_IPV4 ? RXE_IPV4_SIZE : RXE_GRH_SIZE);
 	rxe_envelope_build(&envelope, __skb_put(skb, envelope_size), size, first->psn);
 	rxe_icrc_init(&train->icrc, envelope.network, skb->data);
+	train->icrc.size = size;
 	train->icrc.vector = rxe_crc32_begin(envelope_size + size);
 
 	train->skb = skb;
@@ -207,7 +208,9 @@ static enum rxe_reason check_sendable(const struct rxe_train *train)
 		return RXE_R_NO_MEMORY;
 	if (!route->netdev)
 		return RXE_R_TX_NO_ROUTE;
-	if (train->icrc.envelope_size + train->segment_size >
+	/* Only a packet with a payload is likely enough to be too large to deserve its own reason. */
+	if (train->segment_size > HEAD_PACKET_SIZE &&
+	    train->icrc.envelope_size + train->segment_size >
 	    (route->dst ? dst_mtu(route->dst) : READ_ONCE(route->netdev->mtu)))
 		return RXE_R_TX_OVER_MTU;
 	return RXE_OK;

@@ -32,7 +32,7 @@ static void open_target(struct target *target, struct rxe_qp *qp, const struct r
 	target->owned = rxe_engine_try_own(&target->half->engine);
 }
 
-static void close_target(struct target *target)
+static __always_inline void close_target(struct target *target)
 {
 	if (!target->qp)
 		return;

@@ -7,7 +7,7 @@
 #define MESSAGE (RXE_SEND | RXE_WRITE)
 
 /* Programs poll on the end of a WRITE, and a string move stores in any order. */
-#define WRITE_TAIL 8
+#define WRITE_TAIL sizeof(u64)
 
 /* Programs read the flags from the ring as they are, and libibverbs has this one elsewhere. */
 #define PROGRAM_WC_WITH_INVALIDATE BIT(3)
@@ -154,7 +154,7 @@ static enum rxe_reason place_write(struct rxe_qp *qp, struct rxe_copy *copy,
 		rxe_source_copy(source, &copy->to, length - WRITE_TAIL);
 		/* See WRITE_TAIL. */
 		smp_wmb();
-		rxe_source_copy(source, &copy->to, WRITE_TAIL);
+		rxe_source_copy_word(source, &copy->to);
 	} else {
 		rxe_source_copy(source, &copy->to, length);
 	}

@@ -2,6 +2,7 @@
 #include <linux/sizes.h>
 
 #include "net/output.h"
+#include "proto/emit.h"
 #include "proto/half.h"
 #include "proto/qp.h"
 #include "proto/report.h"
@@ -180,7 +181,7 @@ bool rxe_half_send_one(struct rxe_qp *qp, struct rxe_half *half, struct rxe_pack
 	packet->pkey = RXE_DEFAULT_PKEY;
 	rxe_route_find(&train.route, &qp->sender, &qp->path);
 	rxe_train_open(&train, &qp->sender, &qp->path, true);
-	rxe_qp_add_packet(qp, &train, packet, NULL);
+	rxe_emit(qp, &train, packet, NULL);
 	return rxe_half_send(qp, half, &train);
 }
 

@@ -28,8 +28,8 @@ static void bring_in(struct rxe_dev *dev, const struct parcel *parcel)
 	arrival.origin = parcel->path;
 	if (rxe_arrival_init(&arrival, parcel->skb, parcel->path.envelope.network)) {
 		arrival.port = &dev->port;
-		/* No VRF has index -1, so only the GID that it came for will do. */
-		arrival.gid = rxe_gid_of_destination(&arrival.origin, arrival.origin.ifindex, -1);
+		arrival.gid = rxe_gid_of_destination(&arrival.origin, arrival.origin.ifindex,
+						     RXE_NO_VRF);
 		rxe_dispatch_packets(&arrival);
 	}
 	consume_skb(parcel->skb);

@@ -171,22 +171,6 @@ enum rxe_reason rxe_qp_admit(struct rxe_qp *qp, const struct rxe_packet *packet,
 	return RXE_OK;
 }
 
-/* Every packet that a QP sends goes through one of these two. */
-bool rxe_qp_add_packet(struct rxe_qp *qp, struct rxe_train *train, const struct rxe_packet *packet,
-		       struct rxe_view *from)
-{
-	trace_rxe_packet_tx(qp, packet);
-	return rxe_train_add(train, packet, from);
-}
-
-u32 rxe_qp_repeat_packet(struct rxe_train *train, const struct rxe_packet *last, u32 most,
-			 struct rxe_view *from)
-{
-	if (!rxe_packet_is_middle(last) || trace_rxe_packet_tx_enabled())
-		return 0;
-	return rxe_train_repeat(train, most, from);
-}
-
 /* Every completion goes through here. */
 void rxe_qp_complete(struct rxe_qp *qp, struct rxe_half *half, struct ib_wc *wc,
 		     enum rxe_reason reason, bool solicited)

@@ -97,10 +97,6 @@ void rxe_qp_fail(struct rxe_qp *qp, struct rxe_half *half);
 
 enum rxe_reason rxe_qp_admit(struct rxe_qp *qp, const struct rxe_packet *packet,
 			     const struct rxe_path *origin, int ifindex);
-bool rxe_qp_add_packet(struct rxe_qp *qp, struct rxe_train *train, const struct rxe_packet *packet,
-		       struct rxe_view *from);
-u32 rxe_qp_repeat_packet(struct rxe_train *train, const struct rxe_packet *last, u32 most,
-			 struct rxe_view *from);
 void rxe_qp_complete(struct rxe_qp *qp, struct rxe_half *half, struct ib_wc *wc,
 		     enum rxe_reason reason, bool solicited);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "proto/emit.h"
 #include "proto/execute.h"
 #include "proto/qp.h"
 #include "proto/reply.h"
@@ -136,10 +137,10 @@ static enum rxe_reason fill_train(struct rxe_qp *qp, struct rxe_train *train, st
 
 		describe(qp, psn, left, &packet);
 		if (!rxe_train_fits(train, &packet) ||
-		    !rxe_qp_add_packet(qp, train, &packet, &copy->from))
+		    !rxe_emit(qp, train, &packet, &copy->from))
 			break;
 		/* A MIDDLE has at least the LAST behind it. */
-		count += rxe_qp_repeat_packet(train, &packet, reply->end - psn - 2, &copy->from);
+		count += rxe_emit_run(train, &packet, reply->end - psn - 2, &copy->from);
 		psn += count;
 		left -= count * packet.length;
 	}

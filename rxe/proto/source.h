@@ -5,6 +5,7 @@
 
 #include <linux/skbuff.h>
 
+#include "compat.h"
 #include "mem/copy.h"
 #include "net/path.h"
 
@@ -21,5 +22,15 @@ struct rxe_source {
 /* Both consume what they copy. A run is consumed whole. */
 void rxe_source_read(struct rxe_source *source, void *to, u32 length);
 void rxe_source_copy(struct rxe_source *source, struct rxe_view *to, u32 length);
+
+/* Copies 8 bytes, as one store where they are contiguous at both ends. */
+static inline void rxe_source_copy_word(struct rxe_source *source, struct rxe_view *to)
+{
+	if (to->run < sizeof(u64) || !source->view || source->view->run < sizeof(u64))
+		rxe_source_copy(source, to, sizeof(u64));
+	else
+		put_unaligned(get_unaligned((u64 *)rxe_view_skip(source->view, sizeof(u64))),
+			      (u64 *)rxe_view_skip(to, sizeof(u64)));
+}
 
 #endif

@@ -23,6 +23,10 @@ static void find_wait(const struct rxe_qp *qp, struct rxe_status *status)
 	    find_local_wait(&qp->resp.half, status))
 		return;
 
+	/* The direct path leaves its progress to be accounted for later. */
+	if (READ_ONCE(qp->req.una) != READ_ONCE(rec->settled))
+		return;
+
 	status->waiting_since = READ_ONCE(rec->stalled_since) ?: READ_ONCE(rec->waiting_since);
 	if (status->waiting_since)
 		status->waits_for = READ_ONCE(rec->rnr) ? "receive" : "answer";

@@ -3,6 +3,7 @@
 
 #include "proto/ah.h"
 #include "proto/direct.h"
+#include "proto/emit.h"
 #include "proto/qp.h"
 #include "proto/transmit.h"
 
@@ -77,7 +78,7 @@ static bool should_ask(const struct rxe_qp *qp, const struct burst *burst,
 static __always_inline bool add_packet(struct rxe_qp *qp, struct burst *burst,
 				       const struct rxe_packet *packet)
 {
-	if (!rxe_qp_add_packet(qp, &burst->train, packet, &burst->copy->from)) {
+	if (!rxe_emit(qp, &burst->train, packet, &burst->copy->from)) {
 		burst->no_memory = true;
 		return false;
 	}
@@ -126,9 +127,9 @@ static bool add_message(struct rxe_qp *qp, struct burst *burst, struct rxe_swr *
 		if (req->next == end)
 			return packet.flags & RXE_LAST;
 
-		req->next += rxe_qp_repeat_packet(train, &packet,
-						  min(end - 1 - req->next, until_ask(req, wr, ask_mask)),
-						  &burst->copy->from);
+		req->next += rxe_emit_run(train, &packet,
+					  min(end - 1 - req->next, until_ask(req, wr, ask_mask)),
+					  &burst->copy->from);
 
 		/* One MIDDLE is like the next. */
 		if (packet.flags & RXE_FIRST || req->next + 1 == wr->psn + wr->psns)
@@ -203,6 +204,11 @@ static void fill_train(struct rxe_qp *qp, struct burst *burst, struct rxe_swr *w
 						    add_message(qp, burst, wr)) {
 		if (rxe_train_full(&burst->train) || req->next == burst->limit)
 			break;
+		if (!rxe_sq_after(&req->sq, wr) && !rxe_sq_has_unfetched(&req->sq)) {
+			req->cursor = NULL;
+			break;
+		}
+
 		/* For now, so that the next request knows whether it is a fresh one. */
 		req->high = rxe_psn_max(high, req->next);
 		wr = rxe_requester_current(qp);

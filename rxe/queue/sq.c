@@ -4,6 +4,13 @@
 #include "compat.h"
 #include "queue/sq.h"
 
+static struct rxe_swr *alloc_copy(const struct rxe_sq *sq, gfp_t gfp)
+{
+	struct rxe_swr *wr;
+
+	return kmalloc(struct_size(wr, data, sq->limits.max_inline), gfp);
+}
+
 int rxe_sq_init(struct rxe_sq *sq, const struct ib_qp_init_attr *attr, const struct ib_pd *pd,
 		bool user)
 {
@@ -19,6 +26,10 @@ int rxe_sq_init(struct rxe_sq *sq, const struct ib_qp_init_attr *attr, const str
 	};
 	INIT_LIST_HEAD(&sq->fetched);
 	spin_lock_init(&sq->post_lock);
+	/* With one copy of its own, a QP makes progress however short memory is. */
+	sq->spare = alloc_copy(sq, GFP_KERNEL_ACCOUNT);
+	if (!sq->spare)
+		return -ENOMEM;
 	return rxe_ring_init(&sq->ring, attr->cap.max_send_wr,
 			     sizeof(struct rxe_send_wqe) + sq->limits.max_inline);
 }
@@ -44,10 +55,9 @@ struct rxe_swr *rxe_sq_fetch(struct rxe_sq *sq)
 {
 	struct rxe_swr *wr = sq->spare;
 
-	/* Copies are made as needed, so that an idle QP has little but its rings. */
+	/* More copies are made as needed, so that an idle QP has little but its rings. */
 	if (!wr)
-		wr = kmalloc(struct_size(wr, data, sq->limits.max_inline),
-			     GFP_ATOMIC | __GFP_NOWARN);
+		wr = alloc_copy(sq, GFP_ATOMIC | __GFP_NOWARN);
 	if (!wr)
 		return NULL;
 	sq->spare = NULL;

@@ -81,11 +81,14 @@ static struct counter_set *add_set(struct rdma_counter *counter)
 	return NULL;
 }
 
-static void bind_stats(struct ib_qp *ibqp, struct rxe_stats __percpu *stats)
+/* The core leaves it to the driver to note the binding, and frees the counter by that note. */
+static void bind_stats(struct ib_qp *ibqp, struct rdma_counter *counter,
+		       struct rxe_stats __percpu *stats)
 {
 	struct rxe_ibqp *handle = to_rxe_ibqp(ibqp);
 
 	mutex_lock(&handle->lock);
+	ibqp->counter = counter;
 	if (handle->qp)
 		WRITE_ONCE(handle->qp->stats, stats);
 	mutex_unlock(&handle->lock);
@@ -97,13 +100,13 @@ static int rxe_counter_bind_qp(struct rdma_counter *counter, rxe_and_port(struct
 
 	if (!set)
 		return -ENOMEM;
-	bind_stats(ibqp, set->stats);
+	bind_stats(ibqp, counter, set->stats);
 	return 0;
 }
 
 static int rxe_counter_unbind_qp(rxe_and_port(struct ib_qp *ibqp))
 {
-	bind_stats(ibqp, NULL);
+	bind_stats(ibqp, NULL, NULL);
 	return 0;
 }
 

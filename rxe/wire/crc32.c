@@ -32,7 +32,7 @@ static noinline u32 table_copy(u32 crc, void *dst, const void *src, size_t len)
  */
 #define WORTH_TAKING_BYTES 48
 
-static u32 table_crc(u32 crc, const void *data, size_t len)
+static noinline u32 table_crc(u32 crc, const void *data, size_t len)
 {
 	return crc32_le(crc, data, len);
 }
@@ -95,7 +95,7 @@ void rxe_crc32_end(bool vector)
 
 u32 rxe_crc32(bool vector, u32 crc, const void *data, size_t len)
 {
-	if (vector)
+	if (likely(vector))
 		return static_call(rxe_vector_crc)(crc, data, len);
 	return table_crc(crc, data, len);
 }

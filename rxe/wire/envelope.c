@@ -68,7 +68,7 @@ void rxe_envelope_build(const struct rxe_envelope *envelope, u8 *header, u32 siz
 	rxe_envelope_resize(envelope->network, header, size, id);
 }
 
-static void map_ipv4(struct in6_addr *gid, const u8 *address)
+static __always_inline void map_ipv4(struct in6_addr *gid, const u8 *address)
 {
 	memset(gid->s6_addr, 0, 10);
 	memset(gid->s6_addr + 10, 0xff, 2);

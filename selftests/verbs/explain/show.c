@@ -74,6 +74,8 @@ CASE(counters_of_one_qp, TRAINS | ONCE)
 	expect_text(text, " rkey_unknown 1 ");
 	if (!counted(0, "retransmits"))
 		expect_text(text, " rx_packets 17 rx_bytes %lu ", 16 * (KIB + 16) + 16 + 36);
+	check_ok(ibv_destroy_qp(b.qp));
+	expect_no_text(output_of("rdma statistic qp show link rxe1/1"), "cntn");
 }
 
 CASE(tracepoints, TRAINS | ONCE)

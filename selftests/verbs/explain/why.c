@@ -230,9 +230,8 @@ CASE(another_user_learns_nothing, DIRECT | ONCE)
 
 CASE(a_user_learns_of_their_own, DIRECT | ONCE)
 {
-	open_sides();
 	check_ok(setuid(65534));
-	connect_sides(&a, &b, RC);
+	connect_pair(RC);
 	perform(&a, IBV_WC_REM_ACCESS_ERR, .op = WRITE, .length = 64, .remote = b.size);
 	expect_text(why(), "rkey %#x ends 64 bytes earlier", b.mr->rkey);
 	expect_text(output_of("! " RXECTL " fault add rxe0 drop"), "only the administrator");
