@@ -17,6 +17,7 @@
 #include "net/pool.h"
 #include "net/resolve.h"
 #include "net/vlan.h"
+#include "proto/qp.h"
 #include "verbs/counters.h"
 #include "verbs/device.h"
 #include "verbs/removal.h"
@@ -130,6 +131,7 @@ static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } parts[] = {
+	{ rxe_qps_init, rxe_qps_exit },
 	{ rxe_engines_init, rxe_engines_exit },
 	{ rxe_endpoints_init, rxe_endpoints_exit },
 	{ rxe_resolve_init, rxe_resolve_exit },

@@ -12,11 +12,31 @@ struct rxe_table rxe_qps = RXE_TABLE_INIT(rxe_qps, 16, RXE_MULTICAST_QPN - 1);
 
 #define PKEY_PARTITION 0x7fff
 
+/* kmalloc() would round a QP up by a third. */
+static struct kmem_cache *qp_cache;
+
+int rxe_qps_init(void)
+{
+	qp_cache = KMEM_CACHE(rxe_qp, SLAB_HWCACHE_ALIGN | SLAB_ACCOUNT);
+	return qp_cache ? 0 : -ENOMEM;
+}
+
+void rxe_qps_exit(void)
+{
+	rcu_barrier();
+	kmem_cache_destroy(qp_cache);
+}
+
 static u8 transport_of(enum ib_qp_type type)
 {
 	if (type == IB_QPT_RC)
 		return RXE_RC;
 	return type == IB_QPT_UC ? RXE_UC : RXE_UD;
+}
+
+static void return_to_cache(struct rcu_head *rcu)
+{
+	kmem_cache_free(qp_cache, container_of(rcu, struct rxe_qp, rcu));
 }
 
 static void free_qp(struct rxe_qp *qp)
@@ -25,13 +45,13 @@ static void free_qp(struct rxe_qp *qp)
 	rxe_requester_destroy(qp);
 	rxe_sender_destroy(&qp->sender);
 	rxe_owner_destroy(&qp->owner);
-	kfree_rcu(qp, rcu);
+	call_rcu(&qp->rcu, return_to_cache);
 }
 
 struct rxe_qp *rxe_qp_create(struct ib_qp *ibqp, const struct ib_qp_init_attr *attr,
 			     struct rxe_rq *srq, bool user)
 {
-	struct rxe_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	struct rxe_qp *qp = kmem_cache_zalloc(qp_cache, GFP_KERNEL);
 
 	if (!qp)
 		return NULL;

@@ -85,6 +85,9 @@ static inline void rxe_qp_count(struct rxe_qp *qp, unsigned int stat, u64 amount
 
 struct rxe_local_gid;
 
+int rxe_qps_init(void);
+void rxe_qps_exit(void);
+
 struct rxe_qp *rxe_qp_create(struct ib_qp *ibqp, const struct ib_qp_init_attr *attr,
 			     struct rxe_rq *srq, bool user);
 void rxe_qp_destroy(struct rxe_qp *qp);
