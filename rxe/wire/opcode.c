@@ -13,7 +13,9 @@
 	SIZE_IF(flags, RXE_IMM | RXE_IETH, RXE_IMM_SIZE) +	\
 	SIZE_IF(flags, RXE_CNP, RXE_CNP_SIZE) }
 
-#define CONNECTED(code, flags) [RXE_RC | (code)] = INFO(flags), [RXE_UC | (code)] = INFO(flags)
+#define CONNECTED(code, flags)			\
+	[RXE_RC | (code)] = INFO(flags),	\
+	[RXE_UC | (code)] = INFO(flags)
 
 const struct rxe_opcode_info rxe_opcodes[256] = {
 	CONNECTED(0x00, RXE_SEND | RXE_FIRST),

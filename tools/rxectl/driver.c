@@ -11,7 +11,8 @@
 
 enum kind { KIND_TEXT, KIND_NUMBER, KIND_FLAG, KIND_GID, KIND_BYTES };
 
-#define DESCRIBE(id, name, kind) [RXE_A_##id] = { #name, KIND_##kind },
+#define DESCRIBE(id, name, kind) \
+	[RXE_A_##id] = { #name, KIND_##kind },
 
 static const struct {
 	const char *name;

@@ -4,7 +4,8 @@
 #include "rxe_reasons.h"
 #include "sentence.h"
 
-#define DESCRIBE(code, id, counter, status, nak, text) [code] = { #counter, #status, text },
+#define DESCRIBE(code, id, counter, status, nak, text) \
+	[code] = { #counter, #status, text },
 
 static const struct reason {
 	const char *name, *status, *text;
