@@ -198,7 +198,7 @@ def bridged(*options):
     with tempfile.TemporaryDirectory() as folder:
         result = run(RXE_RUN, "--kernel=6.12", "--hosts=3", "--mtu=1500", "--delay=20ms",
                      "--capture=wire.pcap", *options, "sh", "-c", WRITE, cwd=folder)
-        assert result.returncode == 0, result
+        assert result.returncode == 0 and b"rxectl" not in result.stderr, result
         return captured(Path(folder) / "wire.pcap")
 
 
@@ -240,7 +240,23 @@ def test_network_loss_drops_packets(_):
 
 
 def test_network_a_failure_is_explained(_):
-    assert b"rxe-run: rxe0 counted retransmits " in cut_off().stderr, cut_off()
+    assert re.search(rb"^rxectl why: rxe0 .*did not acknowledge", cut_off().stderr, re.M), cut_off()
+
+
+STALL = r"""
+"$0" fault add rxe0 rnr
+ibv_rc_pingpong -g 1 -e > /dev/null &
+until ss -ltn | grep -q 18515; do kill -0 $! || exit; done
+ibv_rc_pingpong -g 1 -e host1
+"""
+
+
+# The limit includes the boot, so it must be long.
+def test_slow_a_time_limit_names_what_was_stalled(folder):
+    result = run(RXE_RUN, "--kernel=6.12", "--timeout=120", "sh", "-c", STALL,
+                 TOP / "build/tools/rxectl/rxectl", cwd=folder)
+    assert result.returncode == 124, result
+    assert re.search(rb"^rxectl why: .*waiting .* to post a receive", result.stderr, re.M), result
 
 
 def start(folder, *options, script="echo kept > file; echo ready; exec sleep 1000"):

@@ -6,6 +6,7 @@ import lzma
 import os
 import re
 import shlex
+import shutil
 import stat
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from . import Failure
 from .kernels import CHECKOUT, SYSTEM_PATH, Kernel, kmod, program
 from .options import Options
 from .relay import END_OF_STREAM
+from .session import EXPLAIN_SECONDS
 
 BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"]
 # The drivers ask for the CRC by name, so it is not among their dependencies.
@@ -68,6 +70,14 @@ def wants_terminal(options: Options) -> bool:
     return not options.command and sys.stdin.isatty() and sys.stdout.isatty()
 
 
+def find_rxectl(kernel: Kernel) -> str:
+    """Prefers the one that was built or installed with this rxe-run."""
+    if kernel.userland != Path("/"):
+        return ""
+    folders = [CHECKOUT / "build/tools/rxectl", CHECKOUT.parent / "bin", SYSTEM_PATH]
+    return shutil.which("rxectl", path=":".join(map(str, folders))) or ""
+
+
 def job(options: Options, kernel: Kernel, driver: Path, shares: list[Path],
         modules: list[str]) -> bytes:
     """Returns shell assignments for the guest's scripts. "$@" is what they run."""
@@ -91,6 +101,8 @@ def job(options: Options, kernel: Kernel, driver: Path, shares: list[Path],
         "netem": " ".join(netem),
         "capture": int(bool(options.capture)),
         "extra_hardware": int(bool(options.nics or options.qemu_args)),
+        "rxectl": find_rxectl(kernel),
+        "explain_seconds": EXPLAIN_SECONDS,
         "end_of_stream": os.fsdecode(END_OF_STREAM),
     }
     lines = [f"{name}={shlex.quote(str(value))}" for name, value in values.items()]

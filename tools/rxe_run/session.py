@@ -23,6 +23,8 @@ CHANNELS = ("console", "stdin", "stdout", "stderr", "capture", "control")
 TIMED_OUT = 124
 # How long a guest that is told to stop gets to write its files out.
 GRACE_SECONDS = 5
+# How long "rxectl why" may take.
+EXPLAIN_SECONDS = 10
 CONSOLE_KEPT = 1 << 16
 KERNEL_REPORT = re.compile(r"WARNING:|BUG:|kernel BUG|UBSAN:|Oops|Kernel panic|Call [Tt]race:|"
                            r"general protection fault|INFO: (task|rcu|trying)|ODEBUG:")
@@ -89,9 +91,10 @@ class Session:
         except queue.Empty:
             cause = TIMED_OUT
         if cause is not None and self.started:
+            late = cause == TIMED_OUT
             with contextlib.suppress(OSError, queue.Empty):
-                self.sockets["control"].sendall(b"stop\n")
-                self.events.get(timeout=GRACE_SECONDS)
+                self.sockets["control"].sendall(b"timeout\n" if late else b"stop\n")
+                self.events.get(timeout=GRACE_SECONDS + (EXPLAIN_SECONDS if late else 0))
         return cause
 
     def outcome(self, cause: int | OSError | None) -> int:
