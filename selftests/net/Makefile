@@ -2,6 +2,12 @@
 O ?= $(abspath ../../build/selftests/net)
 CFLAGS ?= -O2 -g
 
+all: $(O)/traffic $(O)/cable
+
 $(O)/traffic: $(wildcard traffic/*.[ch])
+$(O)/traffic: LDLIBS = -lrdmacm -libverbs
+$(O)/cable: $(wildcard cable/*.[ch])
+
+$(O)/traffic $(O)/cable:
 	@mkdir -p $(O)
-	$(CC) $(CFLAGS) -Wall -Werror -D_GNU_SOURCE -o $@ $(filter %.c,$^) -lrdmacm -libverbs
+	$(CC) $(CFLAGS) -Wall -Werror -D_GNU_SOURCE -o $@ $(filter %.c,$^) $(LDLIBS)

@@ -9,29 +9,40 @@ PAUSE_MS=30
 PROGRESS=/run/traffic.rounds
 EVENTS=/run/traffic.events
 FIGURES=/run/case.figures
+LATE=/run/case.late
 chosen=${1:-}
 
 # The ends of topo_pair, as traffic names them.
 # shellcheck disable=SC2034
 A4=a/rxe0/192.0.2.1 B4=b/rxe1/192.0.2.2 A6=a/rxe0/2001:db8::1 B6=b/rxe1/2001:db8::2
 
-# check NAME COMMAND...: a case that ends at its first failing command and is cleared up after.
-# The shell ignores -e below tap_case, so the case runs first and tap_case gets the outcome.
-check() {
-	local name=$1 began=$SECONDS status
+# The case ends at its first failing command, and is cleared up after.
+attempt() {
+	local status
 
-	shift
-	[[ $name =~ $chosen ]] || return 0
+	absent $LATE || rm $LATE
 	(
 		set -eE
 		trap 'echo "failed in ${FUNCNAME[*]:0:3}: $BASH_COMMAND" >&2' ERR
 		trap 'jobs -p | xargs -r kill -KILL 2> /dev/null; wait 2> /dev/null' EXIT
 		"$@"
-	) > /run/case.log 2>&1
+	)
 	status=$?
-	clear_up >> /run/case.log 2>&1 || status=1
-	tap_case "$name" outcome $status
-	echo "# $((SECONDS - began)) s"
+	clear_up && return $status
+}
+
+# check NAME COMMAND...: the shell ignores -e below tap_case, so the case runs first and tap_case
+# gets the outcome. A case that was merely late gets two more tries, since the host may be busy.
+check() {
+	local status
+
+	[[ $1 =~ $chosen ]] || return 0
+	for _ in 1 2 3; do
+		attempt "${@:2}" > /run/case.log 2>&1
+		status=$?
+		[ -e $LATE ] || break
+	done
+	tap_case "$1" outcome $status
 }
 
 outcome() {
@@ -234,13 +245,14 @@ routed_pair() {
 	add_device b rxe1 vb
 }
 
-# promptly COMMAND...: within 2 s where the clock counts instructions, since only there it does not
-# depend on the host's load. Elsewhere it merely must not hang.
+# promptly COMMAND...: within 2 s, or ten times that on the sanitizer kernel.
 promptly() {
-	local began=${EPOCHREALTIME/./}
+	local began=${EPOCHREALTIME/./} ms
 
-	timeout "${RXE_REMOVAL_SECONDS:-$((PATIENCE / 2))}" "$@" || return
-	echo "$*: $(((${EPOCHREALTIME/./} - began) / 1000)) ms" >> $FIGURES
+	timeout $PATIENCE "$@" || return
+	ms=$(((${EPOCHREALTIME/./} - began) / 1000))
+	echo "$*: $ms ms" >> $FIGURES
+	((ms <= (${RXE_SLOW:-0} ? 20000 : 2000))) || { : > $LATE; return 1; }
 }
 
 # busy_queues NETNS NETDEV: how many transmit queues have sent more than neighbour discovery does.

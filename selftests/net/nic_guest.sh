@@ -5,12 +5,14 @@
 . selftests/net/common.sh
 
 END_PORT=18601
+QUEUES=${RXE_NIC_QUEUES:-}
 FAR=(--remote 192.0.2.2 --size 40001)
 V4=(rxe0/192.0.2.1 rxe0/192.0.2.2)
 V6=(rxe0/2001:db8::1 rxe0/2001:db8::2)
 
 set_up() {
 	topo_no_dad ""
+	[ -z "$QUEUES" ] || ethtool -L eth0 combined "$QUEUES"
 	ip link set eth0 up
 	with_roce_v1 topo_device "" rxe0 eth0 "$1"
 }
@@ -81,6 +83,18 @@ qps_spread() {
 	must "$(busy_queues "" eth0)" -ge 2
 }
 
+# UC drops a message whose packets are out of order, and the run then stops.
+qps_keep_order() {
+	local cpu
+
+	start_traffic "${FAR[@]}" --uc --qps 4 "${V4[@]}"
+	for cpu in 0 1 0 1; do
+		taskset -pc $cpu "$runner"
+		flowing
+	done
+	stop_traffic
+}
+
 if [ "$chosen" = --server ]; then
 	serve
 	exit
@@ -98,10 +112,9 @@ for feature in tx-udp-segmentation tx-scatter-gather tx-checksum-ip-generic rx-c
 		tap_skip "$driver: $feature off and on" "the adapter cannot switch it"
 	fi
 done
-if [ -e /sys/class/net/eth0/queues/tx-1 ]; then
+if [ -n "$QUEUES" ]; then
 	check "$driver: QPs spread over the queues" qps_spread
-else
-	tap_skip "$driver: QPs spread over the queues" "the adapter has one"
+	check "$driver: each QP stays in order when its program changes CPU" qps_keep_order
 fi
 socat -u /dev/null TCP:192.0.2.2:$END_PORT,retry=100
 tap_end

@@ -144,5 +144,7 @@ check "trains keep to gso_max_size" netdev_limit gso_max_size 8192 7
 check "the trains setting takes effect under traffic" trains_setting
 check "verbs QPs spread over the transmit queues" qps_spread $A4 $B4
 check "rdma_cm QPs spread over the transmit queues" qps_spread --cm $A6 $B6
-check "one QP keeps to one queue when its program changes CPU" qp_keeps_its_queue
+if [ "$(nproc)" -gt 1 ]; then
+	check "one QP keeps to one queue when its program changes CPU" qp_keeps_its_queue
+fi
 tap_end

@@ -66,7 +66,7 @@ trunk_goes() {
 	start_traffic --sl 3 --await-removal $A4 $B4
 	new_namespaces c
 	"${@:2}"
-	promptly ip -n a link delete ua 2> /dev/null || true
+	in_netns a test ! -e /sys/class/net/ua || promptly ip -n a link delete ua
 	ip netns delete c
 	wait "$runner"
 }
