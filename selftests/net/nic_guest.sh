@@ -44,7 +44,7 @@ every_transport() {
 }
 
 feature_is() {
-	ethtool -k eth0 | grep -q "^$1: $2"
+	ethtool -k eth0 | grep -q "^\s*$1: $2"
 }
 
 offload_is_counted_truly() {

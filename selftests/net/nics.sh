@@ -11,12 +11,13 @@ guest=(tools/rxe-run --kernel "$1" --hosts 0 --memory "$MEMORY" --timeout 900)
 trap 'jobs -p | xargs -r kill 2> /dev/null; rm -r "$cable"' EXIT
 
 # vhost_user 1|2: prints rxe-run's options for that end.
+# Without KVM, QEMU 7.2 crashes if a vhost-user device has MSI-X vectors.
 vhost_user() {
 	printf -- '--qemu-arg=%s\n' \
 		-object "memory-backend-memfd,id=ram,size=${MEMORY}M" -machine memory-backend=ram \
 		-chardev "socket,id=cable,path=$cable/$1" \
 		-netdev "vhost-user,id=nic,chardev=cable,queues=$RXE_NIC_QUEUES" \
-		-device "virtio-net-pci,netdev=nic,mq=on,vectors=10,romfile=,mac=52:54:00:00:00:0$1"
+		-device "virtio-net-pci,netdev=nic,mq=on,vectors=0,romfile=,mac=52:54:00:00:00:0$1"
 }
 
 if [ "$2" = multiqueue ]; then
