@@ -4,7 +4,7 @@
 
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 # Each folder here is laid out like a root file system, with boot/ and lib/modules/.
-kernel_cache=${XDG_CACHE_HOME:-$HOME/.cache}/rxe-ng/kernels
+kernel_cache=${XDG_CACHE_HOME:-~/.cache}/rxe-ng/kernels
 export top kernel_cache PATH=$PATH:/usr/sbin:/sbin
 
 say() { echo "${0##*/}: $*" >&2; }
