@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_RDMA_RXE)) += rdma_rxe.o
-obj-$(if $(RXE_KUNIT),m) += selftests/kunit/
 
 rdma_rxe-y := rxe/main.o
 rdma_rxe-y += $(addprefix rxe/base/, delay.o engine.o reason.o ring.o stats.o table.o timer.o)
@@ -43,6 +42,12 @@ $(obj)/%.probe: $(rxe_src)/include/probes/%.c
 $(obj)/rxe_probes.h: $(rxe_probes)
 	@cat $^ > $@
 
-$(addprefix $(obj)/,$(rdma_rxe-y)) $(obj)/selftests/kunit: $(obj)/rxe_probes.h
+$(addprefix $(obj)/,$(rdma_rxe-y)): $(obj)/rxe_probes.h
 .PRECIOUS: $(rxe_probes)
 clean-files := rxe_probes.h *.probe
+
+# Not obj-$(...), since "make clean" descends into folders that are switched off.
+ifdef RXE_KUNIT
+obj-m += selftests/kunit/
+$(obj)/selftests/kunit: $(obj)/rxe_probes.h
+endif

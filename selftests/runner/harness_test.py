@@ -1,6 +1,9 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The test runner and the layering check must fail when they should."""
+"""The test runner and the layering check must fail when they should, and cleaning must work."""
+
+import tempfile
+from pathlib import Path
 
 from cases import TOP, main, run
 
@@ -76,6 +79,16 @@ def test_host_layers_may_include_earlier_ones_and_the_kernel(folder):
 def test_host_layers_may_not_include_later_ones(folder):
     for header in '"proto/c.h"', '"../proto/c.h"', "<proto/c.h>", '"main.h"':
         assert layering(folder, "net/b.c", header) == 1, header
+
+
+# DKMS cleans before it builds. Probes that ran then, without the compiler's flags, would all fail.
+def test_host_cleaning_the_installed_source_runs_no_probe(_):
+    with tempfile.TemporaryDirectory() as stage:
+        run("env", f"DESTDIR={stage}", TOP / "tools/packaging/install", "source", check=True)
+        source, = Path(stage).glob("usr/src/*")
+        headers = next(Path("/lib/modules").glob("6.12.*/build"))
+        result = run("env", "-u", "MAKEFLAGS", "make", "-C", headers, f"M={source}", "clean")
+        assert result.returncode == 0 and b"PROBE" not in result.stdout, result
 
 
 def test_guest_a_sanitizer_report_and_a_leak_each_fail_once(folder):
