@@ -129,6 +129,8 @@ CASES(transport_timeout, timeouts, DIRECT | TRAINS)
 	options.attr.retry_cnt = row->retries;
 	connect_pair(RC);
 	transfer(&a, .op = SEND);
+	/* What the direct path cannot deliver goes as packets. */
+	path_verify();
 	set_state(&b, IBV_QPS_RESET);
 	check_range(time_to_failure(IBV_WC_RETRY_EXC_ERR), nominal, 4 * nominal);
 }

@@ -241,7 +241,7 @@ CASES(fails_in, verbs, TRAINS | ONCE)
 	check(fail_each_allocation(row->run) > 0);
 }
 
-CASE(fails_in_link_add, ANY_PATH, .seconds = 200)
+CASE(fails_in_link_add, ANY_PATH, .seconds = 200, .soak = true)
 {
 	check(fail_each_allocation(add_link) > 0);
 }

@@ -40,6 +40,8 @@ CASE(idle_qp_costs_at_most_21_kb, TRAINS | ONCE, .seconds = 120)
 	prepare_small_qps();
 	options.size = 4 * KIB;
 	open_sides();
+	/* What only the first QPs cost, such as pages to transmit from, is not theirs. */
+	use_each(connect_many(qps, 100), 100);
 	before = kernel_memory();
 	use_each(connect_many(qps, ARRAY_SIZE(qps)), ARRAY_SIZE(qps));
 	each = (kernel_memory() - before) / (long long)ARRAY_SIZE(qps);
