@@ -66,16 +66,16 @@ int rxe_ring_mmap(const struct rxe_ring *ring, struct vm_area_struct *vma)
 	return err;
 }
 
-/* Copies [@first, @end) to the start of a new ring. Returns how many, or -EINVAL above @most. */
+/* Appends [@first, @end) to a new ring. Returns how many that has then, or -EINVAL above @most. */
 int rxe_ring_move(struct rxe_ring *to, const struct rxe_ring *from, u32 first, u32 end, u32 most)
 {
-	u32 i, count = rxe_ring_count(from, first, end);
+	u32 count = rxe_ring_producer(to), total = count + rxe_ring_count(from, first, end);
 
-	if (count > min(most, rxe_ring_capacity(to)))
+	if (total > min(most, rxe_ring_capacity(to)))
 		return -EINVAL;
 
-	for (i = 0; i < count; i++)
-		memcpy(rxe_ring_slot(to, i), rxe_ring_slot(from, first + i), BIT(to->slot_shift));
-	rxe_ring_set_producer(to, count);
-	return count;
+	while (count < total)
+		memcpy(rxe_ring_slot(to, count++), rxe_ring_slot(from, first++), BIT(to->slot_shift));
+	rxe_ring_set_producer(to, total);
+	return total;
 }

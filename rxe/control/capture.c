@@ -7,7 +7,7 @@
 struct capture {
 	struct rxe_tap tap;
 	struct list_head node;
-	struct net *net;	/* the socket holds it */
+	struct sock *socket;
 	u32 portid;
 	atomic64_t missed;
 };
@@ -41,12 +41,16 @@ static void send_frames(struct rxe_tap *tap, struct rxe_arrival *packets, const 
 {
 	struct capture *capture = container_of(tap, struct capture, tap);
 
+	/* We hear of a closed socket only when its port may be someone else's. */
+	if (sock_flag(capture->socket, SOCK_DEAD))
+		return;
+
 	do {
 		struct sk_buff *skb = frame_message(packets, link);
 
 		if (!skb)
 			rxe_arrival_skip(packets);
-		if (!skb || genlmsg_unicast(capture->net, skb, capture->portid))
+		if (!skb || genlmsg_unicast(sock_net(capture->socket), skb, capture->portid))
 			atomic64_inc(&capture->missed);
 	} while (!rxe_arrival_done(packets));
 }
@@ -57,13 +61,14 @@ static struct capture *find(const struct net *net, u32 portid)
 
 	lockdep_assert_held(&captures_lock);
 	list_for_each_entry(capture, &captures, node)
-		if (capture->net == net && capture->portid == portid)
+		if (capture->tap.net == net && capture->portid == portid)
 			return capture;
 	return NULL;
 }
 
-static int start(struct net *net, u32 portid, u32 port_id)
+static int start(struct sock *socket, u32 portid, u32 port_id)
 {
+	struct net *net = sock_net(socket);
 	struct capture *capture;
 
 	if (find(net, portid))
@@ -73,7 +78,8 @@ static int start(struct net *net, u32 portid, u32 port_id)
 		return -ENOMEM;
 
 	capture->tap = (struct rxe_tap) { .net = net, .port_id = port_id, .show = send_frames };
-	capture->net = net;
+	sock_hold(socket);
+	capture->socket = socket;
 	capture->portid = portid;
 	list_add(&capture->node, &captures);
 	rxe_tap_add(&capture->tap);
@@ -88,6 +94,7 @@ static s64 end(struct capture *capture)
 	rxe_tap_remove(&capture->tap);
 	missed = atomic64_read(&capture->missed);
 	list_del(&capture->node);
+	sock_put(capture->socket);
 	kfree(capture);
 	return missed;
 }
@@ -120,7 +127,7 @@ int rxe_start_capture(struct sk_buff *skb, struct genl_info *info)
 	}
 
 	mutex_lock(&captures_lock);
-	err = start(genl_info_net(info), info->snd_portid, port_id);
+	err = start(NETLINK_CB(skb).sk, info->snd_portid, port_id);
 	mutex_unlock(&captures_lock);
 	return err;
 }

@@ -20,6 +20,20 @@ struct transfer {
 	enum rxe_reason remote;	/* the peer refuses */
 };
 
+/* Each side faults its own pages in, so that a mapping that hangs holds up only its owner. */
+static __always_inline void place(struct transfer *transfer, struct rxe_copy *copy)
+{
+	const struct rxe_packet *packet = &transfer->packet;
+	struct rxe_responder *resp = &transfer->peer->resp;
+
+	copy->pager = &resp->half.pager;
+	transfer->remote = rxe_execute_place(transfer->peer, copy, packet, &transfer->source);
+	if (packet->flags & RXE_READ && !transfer->remote)
+		transfer->remote = rxe_view_open_remote(copy, &copy->from, &resp->remote,
+							packet->dma_length);
+	copy->pager = &transfer->qp->req.half.pager;
+}
+
 /* An atomic cannot be tried again, so the page for its result must be there before it. */
 static noinline void move_atomic(struct transfer *transfer, struct rxe_copy *copy)
 {
@@ -27,8 +41,7 @@ static noinline void move_atomic(struct transfer *transfer, struct rxe_copy *cop
 	enum rxe_reason result = rxe_view_open_local(copy, &copy->to, sg, 0, sizeof(u64));
 
 	if (result != RXE_R_PAGE_MISS)
-		transfer->remote = rxe_execute_place(transfer->peer, copy, &transfer->packet,
-						     &transfer->source);
+		place(transfer, copy);
 	if (transfer->remote)
 		return;
 
@@ -41,7 +54,6 @@ static noinline void move_atomic(struct transfer *transfer, struct rxe_copy *cop
 static void move_data(struct transfer *transfer, struct rxe_copy *copy)
 {
 	const struct rxe_packet *packet = &transfer->packet;
-	struct rxe_responder *resp = &transfer->peer->resp;
 	const struct rxe_swr *wr = transfer->wr;
 	u32 offset = (packet->psn - wr->psn) << transfer->qp->attr.mtu_shift;
 
@@ -57,13 +69,8 @@ static void move_data(struct transfer *transfer, struct rxe_copy *copy)
 		return;
 
 	transfer->source.view = &copy->from;
-	transfer->remote = rxe_execute_place(transfer->peer, copy, packet, &transfer->source);
-	if (transfer->remote || !(wr->verb.flags & RXE_VERB_SCATTERS))
-		return;
-
-	transfer->remote = rxe_view_open_remote(copy, &copy->from, &resp->remote,
-						packet->dma_length);
-	if (unlikely(transfer->remote))
+	place(transfer, copy);
+	if (transfer->remote || !(packet->flags & RXE_READ))
 		return;
 
 	transfer->local = rxe_view_open_local(copy, &copy->to, &wr->sg, offset, packet->dma_length);
@@ -171,6 +178,9 @@ bool rxe_direct_send(struct rxe_qp *qp, struct rxe_swr *wr, const struct rxe_pat
 	if (rxe_engine_try_own(&half->engine)) {
 		busy = has_backlog(&transfer.peer->resp);
 		handled = !busy && offer(&transfer, gid);
+		/* Packets bring the timeouts and RNR NAKs that put an end to a long wait. */
+		if (unlikely(busy) && rxe_pager_slow(&half->pager))
+			busy = false;
 		rxe_engine_release(&half->engine, half->failed_qp);
 	}
 	rxe_qp_put(transfer.peer);

@@ -276,7 +276,7 @@ static void describe_datagram(const struct rxe_qp *qp, struct ib_wc *wc,
 	}
 }
 
-static void complete_receive(struct rxe_qp *qp, const struct rxe_packet *packet,
+static bool complete_receive(struct rxe_qp *qp, const struct rxe_packet *packet,
 			     const struct rxe_path *origin)
 {
 	struct rxe_responder *resp = &qp->resp;
@@ -298,7 +298,7 @@ static void complete_receive(struct rxe_qp *qp, const struct rxe_packet *packet,
 		describe_datagram(qp, &wc, packet, origin);
 
 	resp->has_receive = false;
-	rxe_qp_complete(qp, &resp->half, &wc, RXE_OK, packet->solicited);
+	return rxe_qp_complete(qp, &resp->half, &wc, RXE_OK, packet->solicited);
 }
 
 void rxe_execute_fail_receive(struct rxe_qp *qp, enum rxe_reason reason)
@@ -378,11 +378,8 @@ u8 rxe_execute_finish(struct rxe_qp *qp, const struct rxe_packet *packet,
 	resp->msn++;
 	resp->served++;
 	resp->served_bytes += flags & (RXE_READ | RXE_ATOMIC) ? packet->dma_length : resp->received;
-	if (flags & (RXE_SEND | RXE_IMM)) {
-		complete_receive(qp, packet, source->origin);
-		/* The CQ has overflowed. The sender must not think that its message arrived. */
-		if (unlikely(resp->half.failed_qp))
-			return RXE_KIND_NAK | RXE_NAK_OPERATION;
-	}
+	/* If the CQ has overflowed, the sender must not think that its message arrived. */
+	if (flags & (RXE_SEND | RXE_IMM) && unlikely(!complete_receive(qp, packet, source->origin)))
+		return RXE_KIND_NAK | RXE_NAK_OPERATION;
 	return RXE_SYNDROME_ACK;
 }

@@ -191,8 +191,8 @@ enum rxe_reason rxe_qp_admit(struct rxe_qp *qp, const struct rxe_packet *packet,
 	return RXE_OK;
 }
 
-/* Every completion goes through here. */
-void rxe_qp_complete(struct rxe_qp *qp, struct rxe_half *half, struct ib_wc *wc,
+/* Every completion goes through here. Returns false if it is lost, since the CQ has overflowed. */
+bool rxe_qp_complete(struct rxe_qp *qp, struct rxe_half *half, struct ib_wc *wc,
 		     enum rxe_reason reason, bool solicited)
 {
 	struct rxe_cq *cq = half == &qp->req.half ? qp->send_cq : qp->recv_cq;
@@ -205,9 +205,12 @@ void rxe_qp_complete(struct rxe_qp *qp, struct rxe_half *half, struct ib_wc *wc,
 	}
 	trace_rxe_completion(qp, wc);
 
-	if (likely(rxe_cq_post(cq, wc, solicited)) || rxe_qp_state(qp) == IB_QPS_ERR)
-		return;
-	rxe_report(qp, RXE_R_CQ_OVERFLOW, .fatal = true);
-	rxe_qp_fail(qp, half);
-	rxe_events_raise(&qp->events, IB_EVENT_QP_FATAL);
+	if (likely(rxe_cq_post(cq, wc, solicited)))
+		return true;
+	if (rxe_qp_state(qp) != IB_QPS_ERR) {
+		rxe_report(qp, RXE_R_CQ_OVERFLOW, .fatal = true);
+		rxe_qp_fail(qp, half);
+		rxe_events_raise(&qp->events, IB_EVENT_QP_FATAL);
+	}
+	return false;
 }

@@ -100,7 +100,7 @@ void rxe_qp_fail(struct rxe_qp *qp, struct rxe_half *half);
 
 enum rxe_reason rxe_qp_admit(struct rxe_qp *qp, const struct rxe_packet *packet,
 			     const struct rxe_path *origin, int ifindex);
-void rxe_qp_complete(struct rxe_qp *qp, struct rxe_half *half, struct ib_wc *wc,
+bool rxe_qp_complete(struct rxe_qp *qp, struct rxe_half *half, struct ib_wc *wc,
 		     enum rxe_reason reason, bool solicited);
 
 #endif

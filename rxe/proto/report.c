@@ -137,7 +137,7 @@ static void hide_pointers(struct rxe_record *record)
 
 	record->has_range = false;
 	record->has_wr_id = false;
-	if (detail->addr) {
+	if (record->reason >= RXE_R_LKEY_UNKNOWN && record->reason <= RXE_R_RKEY_UNMAPPED) {
 		detail->addr = detail->limit && detail->limit != ULONG_MAX &&
 			       detail->addr - detail->expected <= detail->limit ?
 			       detail->addr - detail->expected : 0;

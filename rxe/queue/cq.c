@@ -37,6 +37,10 @@ int rxe_cq_init(struct rxe_cq *cq, u32 entries, bool user)
 void rxe_cq_destroy(struct rxe_cq *cq)
 {
 	tasklet_kill(&cq->notifier);
+	/* ib_free_cq() has cancelled its worker already, but the tasklet may have queued it since. */
+	if (cq->ibcq.comp_handler && (cq->ibcq.poll_ctx == IB_POLL_WORKQUEUE ||
+				      cq->ibcq.poll_ctx == IB_POLL_UNBOUND_WORKQUEUE))
+		cancel_work_sync(&cq->ibcq.work);
 	rxe_events_destroy(&cq->events);
 	rxe_ring_destroy(&cq->ring);
 }
@@ -44,11 +48,22 @@ void rxe_cq_destroy(struct rxe_cq *cq)
 /* Moves the completions to @ring and leaves the old ring there. Fails if they do not fit. */
 int rxe_cq_swap_ring(struct rxe_cq *cq, struct rxe_ring *ring, u32 entries)
 {
-	int count;
+	int count = 0;
+	u32 first = 0;
+
+	/* A program does not poll while it resizes, so its backlog can move with interrupts on. */
+	if (cq->user) {
+		spin_lock_irq(&cq->lock);
+		first = cq->ring.index;
+		spin_unlock_irq(&cq->lock);
+		count = rxe_ring_move(ring, &cq->ring, rxe_ring_consumer(&cq->ring), first, entries);
+	}
+	if (count < 0)
+		return count;
 
 	spin_lock_irq(&cq->lock);
-	count = rxe_ring_move(ring, &cq->ring, rxe_ring_consumer(&cq->ring), cq->ring.index,
-			      entries);
+	count = rxe_ring_move(ring, &cq->ring, cq->user ? first : rxe_ring_consumer(&cq->ring),
+			      cq->ring.index, entries);
 	if (count >= 0) {
 		ring->index = count;
 		swap(cq->ring, *ring);

@@ -101,6 +101,10 @@ static void moving_keeps_entries_across_the_wrap_or_refuses(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rxe_ring_producer(large), 4);
 	for (u32 i = 0; i < 4; i++)
 		KUNIT_EXPECT_EQ(test, *(u32 *)rxe_ring_slot(large, i), 100 + i);
+	/* A second move appends. */
+	KUNIT_EXPECT_EQ(test, rxe_ring_move(large, from, 7, 0, 4), -EINVAL);
+	KUNIT_EXPECT_EQ(test, rxe_ring_move(large, from, 7, 0, 5), 5);
+	KUNIT_EXPECT_EQ(test, *(u32 *)rxe_ring_slot(large, 4), 101);
 }
 
 static struct kunit_case cases[] = {
