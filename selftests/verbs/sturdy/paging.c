@@ -283,6 +283,27 @@ static bool completes_soon(struct side *side)
 }
 
 /* The faults outlast all transport retries. A check before the thaw could leave them stuck. */
+CASE(a_peers_endless_fault_ends_in_an_error, DIRECT | TRAINS)
+{
+	bool ended;
+	int file;
+
+	options.attr.rnr_retry = 1;
+	options.attr.timeout = 16;
+	connect_pair(RC);
+	file = map_file_that_can_freeze(&b);
+
+	check_ok(ioctl(file, FIFREEZE));
+	post(&a, .op = WRITE, .length = 8);
+	for (uint64_t end = now() + patience; now() < end && query(&a).qp_state != IBV_QPS_ERR;)
+		usleep(10000);
+	ended = query(&a).qp_state == IBV_QPS_ERR;
+	check_ok(ioctl(file, FITHAW));
+
+	check(ended);
+	expect_send(&a, 0, IBV_WC_RNR_RETRY_EXC_ERR);
+}
+
 CASE(slow_faults_fail_no_request_and_hold_up_no_other_qp, DIRECT | TRAINS)
 {
 	const size_t half = options.size / 2;
