@@ -49,7 +49,8 @@ static void deliver(struct rxe_arrival *arrival, struct sk_buff *skb)
 
 	origin->net = net;
 	origin->service_level = skb->priority & 7;
-	arrival->gid = rxe_gid_of_destination(origin, ifindex, l3mdev_master_ifindex_rcu(skb->dev));
+	arrival->gid = rxe_gid_of_destination(origin, ifindex, RXE_NO_VRF) ?:
+		       rxe_gid_of_destination(origin, ifindex, l3mdev_master_ifindex_rcu(skb->dev));
 	if (likely(arrival->gid)) {
 		origin->ifindex = arrival->gid->ifindex;
 		origin->vlan_id = arrival->gid->vlan_id;

@@ -299,6 +299,10 @@ void rxe_recovery_set_timer(struct rxe_qp *qp)
 	if (!rec->waiting_since) {
 		rec->waiting_since = rxe_half_now(&req->half);
 		rec->quiet_since = rec->waiting_since;
+		/* On a busy connection the timer is still set, for sooner than anything can be due. */
+		if (READ_ONCE(req->half.timer.expires) <= rec->quiet_since + RXE_MIN_PROBE_DELAY &&
+		    !rxe_early_first(&req->half.store))
+			return;
 	}
 	rxe_timer_wake_by(&req->half.timer,
 			  min3(timeout_deadline(qp), probe_deadline(qp), gap_deadline(req)));

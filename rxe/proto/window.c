@@ -13,7 +13,6 @@
 #define MAX_QUEUE_DELAY	(4 * NSEC_PER_MSEC)
 #define SHRINK_EVERY	8
 
-#define MIN_PROBE_DELAY	(500 * NSEC_PER_USEC)
 
 void rxe_window_init(struct rxe_window *window, u32 mtu_shift)
 {
@@ -93,7 +92,7 @@ void rxe_window_collapse(struct rxe_window *window)
 u64 rxe_window_probe_delay(const struct rxe_window *window)
 {
 	return max_t(u64, window->srtt + max_t(u64, window->srtt, 4ULL * window->rttvar),
-		     MIN_PROBE_DELAY);
+		     RXE_MIN_PROBE_DELAY);
 }
 
 /* One less than the distance between packets that ask for an ACK: four to eight in a window. */

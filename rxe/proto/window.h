@@ -5,7 +5,8 @@
 
 #include <linux/types.h>
 
-#define RXE_MIN_WINDOW 2
+#define RXE_MIN_WINDOW		2
+#define RXE_MIN_PROBE_DELAY	(500 * NSEC_PER_USEC)
 
 struct rxe_window {
 	u32 size;

@@ -282,12 +282,12 @@ static bool completes_soon(struct side *side)
 	return wc.status == OK;
 }
 
-/* The faults outlast all transport retries. A check before the thaw could leave them stuck. */
 CASE(a_peers_endless_fault_ends_in_an_error, DIRECT | TRAINS)
 {
 	bool ended;
 	int file;
 
+	options.on_demand = true;
 	options.attr.rnr_retry = 1;
 	options.attr.timeout = 16;
 	connect_pair(RC);
@@ -304,6 +304,7 @@ CASE(a_peers_endless_fault_ends_in_an_error, DIRECT | TRAINS)
 	expect_send(&a, 0, IBV_WC_RNR_RETRY_EXC_ERR);
 }
 
+/* The faults outlast all transport retries. A check before the thaw could leave them stuck. */
 CASE(slow_faults_fail_no_request_and_hold_up_no_other_qp, DIRECT | TRAINS)
 {
 	const size_t half = options.size / 2;
