@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include "harness.h"
+#include "ring.h"
 
 #define FAULTS "/sys/kernel/debug/"
 
@@ -249,8 +250,16 @@ CASE(fails_in_link_add, ANY_PATH, .seconds = 200, .soak = true)
 /* For RC, an allocation that fails on the way is only a lost packet. */
 static bool post_traffic(enum ibv_wr_opcode op)
 {
+	int error;
+
 	refill(&a);
-	check_ok(FAULTY(try_post(&a, .op = op, .length = 9000)));
+	error = FAULTY(try_post(&a, .op = op, .length = 9000));
+	/* The core allocates once before the driver hears the doorbell. The request stays queued. */
+	if (error) {
+		check_eq(error, ENOMEM);
+		check_eq(nth, 1);
+		check_ok(ring_doorbell(&a));
+	}
 	expect_send(&a, 0, OK);
 	check_same(a.buffer, b.buffer, 9000);
 	return true;
