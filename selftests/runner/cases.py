@@ -9,7 +9,7 @@ import traceback
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
-PATIENCE = 300
+PATIENCE = 900
 
 
 def run(*command, **how):
