@@ -57,7 +57,8 @@ def rebuilt(frame, layer, field):
 @case('the guest records all scenes')
 def record():
     guest = subprocess.run(['tools/rxe-run', '--kernel', sys.argv[1], '--hosts', '0', '--timeout',
-                            '600', '--cpus', '1', '--share', folder, '--', 'selftests/net/capture.sh', folder],
+                            '600', '--cpus', '1', '--share', folder, '--',
+                            'selftests/net/capture.sh', folder],
                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert guest.returncode == 0, guest.stdout
 

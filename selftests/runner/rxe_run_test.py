@@ -68,6 +68,23 @@ def test_input_the_root_folder_is_not_shared(_):
     refused("use another folder", "--stock", "true", cwd="/")
 
 
+CRASHING_QEMU = r"""#!/bin/bash
+echo >> boots
+[[ $* =~ id=console,fd=([0-9]+) ]] && echo "$CRASH" >&"${BASH_REMATCH[1]}"
+"""
+
+
+def test_input_only_a_boot_that_the_emulator_broke_is_repeated(folder):
+    (folder / "qemu-system-x86_64").write_text(CRASHING_QEMU)
+    (folder / "qemu-system-x86_64").chmod(0o755)
+    for crash, message, boots in [("Oops: int3: 0000 [#1]", "stale breakpoint", 3),
+                                  ("Oops: 0002 [#1]", "did not start", 1)]:
+        (folder / "boots").write_text("")
+        refused(message, "--kernel=6.1", "true", cwd=folder,
+                env={**os.environ, "PATH": f"{folder}:{os.defpath}", "CRASH": crash})
+        assert (folder / "boots").read_text() == "\n" * boots
+
+
 def test_input_kvm_needs_a_cpu_flag(_):
     assert qemu.has_hardware_virtualisation("flags\t\t: fpu vmx sse\n")
     assert qemu.has_hardware_virtualisation("flags\t\t: fpu svm\n")

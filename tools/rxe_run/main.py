@@ -5,15 +5,17 @@ import contextlib
 import signal
 import sys
 import termios
+import time
 import tty
 from pathlib import Path
 from typing import Iterator
 
 from . import Failure, initramfs, kernels
 from .options import Options, parse
-from .session import Session
+from .session import Session, StaleBreakpoint
 
 FAILED = 125
+BOOT_RETRIES = 2
 
 
 def shared_folders(options: Options) -> list[Path]:
@@ -50,7 +52,12 @@ def run(options: Options) -> int:
     kernel, driver = kernels.choose(options)
     image = initramfs.build(options, kernel, driver, shares)
     with raw_terminal() if initramfs.wants_terminal(options) else contextlib.nullcontext():
-        return Session(options).run(kernel, shares, image)
+        began = time.monotonic()
+        # A cable to another guest cannot be plugged in twice.
+        for _ in range(0 if options.nics else BOOT_RETRIES):
+            with contextlib.suppress(StaleBreakpoint):
+                return Session(options, began).run(kernel, shares, image)
+        return Session(options, began).run(kernel, shares, image)
 
 
 def main() -> int:

@@ -11,6 +11,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 from . import Failure, qemu
@@ -34,9 +35,14 @@ def create(path: Path | None) -> int:
     return os.open(path or os.devnull, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
 
 
+class StaleBreakpoint(Failure):
+    """QEMU's threads can run an int3 that the kernel put in to patch itself, and has removed."""
+
+
 class Session:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, began: float) -> None:
         self.options = options
+        self.began = began
         self.sockets: dict[str, socket.socket] = {}
         self.console = b""
         self.log = create(options.kernel_log)
@@ -86,8 +92,9 @@ class Session:
 
     def wait(self) -> int | OSError | None:
         """Returns why the guest was stopped, or None if it ended by itself."""
+        limit = self.options.timeout
         try:
-            cause = self.events.get(timeout=self.options.timeout)
+            cause = self.events.get(timeout=limit and max(self.began + limit - time.monotonic(), 0))
         except queue.Empty:
             cause = TIMED_OUT
         if cause is not None and self.started:
@@ -101,6 +108,8 @@ class Session:
         console = self.console.decode(errors="replace")
         report = KERNEL_REPORT.search(console)
         died = cause is None and self.status is None
+        if died and not self.started and "int3: 0000" in console:
+            raise StaleBreakpoint("the guest's kernel hit a stale breakpoint while it booted")
         if died or (report and not self.options.kernel_log):
             lines = console.splitlines()
             first = max(console.count("\n", 0, report.start()) - 10, 0) if report else -20
