@@ -4,6 +4,7 @@ import functools
 import os
 import pathlib
 import random
+import time
 
 import pyverbs.enums as ibv
 from pyverbs.addr import AH, AHAttr, GID, GlobalRoute
@@ -32,6 +33,8 @@ noise = _random.randbytes
 
 def counter(name):
     (_SYSFS / 'ports/1/hw_counters/lifespan').write_text('0')
+    # The core repeats the values that it read in the same tick.
+    time.sleep(0.011)
     return int((_SYSFS / 'ports/1/hw_counters' / name).read_text())
 
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <stdatomic.h>
+#include <time.h>
 
 #include "harness.h"
 
@@ -36,6 +37,18 @@ static atomic_bool carried_traffic;
 static bool verified;
 static bool *shaped;
 
+/* Even with a lifespan of 0, the core repeats the values that it read in the same tick. */
+static void await_next_tick(void)
+{
+	struct timespec first, later;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &first);
+	do {
+		usleep(1000);
+		clock_gettime(CLOCK_MONOTONIC_COARSE, &later);
+	} while (later.tv_nsec == first.tv_nsec);
+}
+
 static long long read_counter(int end, const char *name)
 {
 	return read_number(DEVICE "ports/1/hw_counters/%s", path->device[end], name);
@@ -45,6 +58,7 @@ long long counted(int end, const char *name)
 {
 	if (any_driver)
 		skip("needs this driver's counters");
+	await_next_tick();
 	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
 		if (watched[i].end == end && !strcmp(watched[i].name, name))
 			return read_counter(end, name) - watched[i].start;
@@ -67,6 +81,7 @@ void path_enter(const struct path *chosen)
 		return;
 	set_both_devices("direct", path->kind == LOOP ? "off" : "on");
 	set_both_devices("trains", path->kind == PLAIN ? "off" : "on");
+	await_next_tick();
 	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
 		watched[i].start = read_counter(watched[i].end, watched[i].name);
 }
