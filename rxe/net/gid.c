@@ -18,10 +18,22 @@ static u32 hash_of(const struct net *net, const struct in6_addr *address)
 	return ipv6_addr_hash(address) ^ hash32_ptr(net);
 }
 
-#define for_each_gid(gid, in_net, with_address, with_v1)				\
-	hash_for_each_possible_rcu(gids, gid, node, hash_of(in_net, with_address))	\
-		if ((gid)->net != (in_net) || (gid)->v1 != (with_v1) ||			\
-		    !ipv6_addr_equal(&(gid)->address, with_address)) {} else
+/* The first GID with this address and type that follows @gid, or with NULL the first of all. */
+static __always_inline const struct rxe_local_gid *
+next_gid(const struct rxe_local_gid *gid, const struct net *net, const struct in6_addr *address,
+	 bool v1)
+{
+	struct hlist_head *bucket = &gids[hash_min(hash_of(net, address), HASH_BITS(gids))];
+	struct hlist_node *node = gid ? rcu_dereference(hlist_next_rcu(&gid->node)) :
+					rcu_dereference(hlist_first_rcu(bucket));
+
+	for (; node; node = rcu_dereference(hlist_next_rcu(node))) {
+		gid = hlist_entry(node, struct rxe_local_gid, node);
+		if (gid->net == net && gid->v1 == v1 && ipv6_addr_equal(&gid->address, address))
+			return gid;
+	}
+	return NULL;
+}
 
 struct rxe_local_gid *rxe_gid_add(struct rxe_port *port, const struct ib_gid_attr *attr)
 {
@@ -66,9 +78,10 @@ void rxe_gid_del(struct rxe_local_gid *gid)
 /* NULL while the address is away. Otherwise the path's namespace and netdev are there too. */
 const struct rxe_local_gid *rxe_gid_of_source(const struct rxe_path *path)
 {
-	const struct rxe_local_gid *gid;
+	bool v1 = path->envelope.network == RXE_ROCE_V1;
+	const struct rxe_local_gid *gid = NULL;
 
-	for_each_gid(gid, path->net, &path->envelope.saddr, path->envelope.network == RXE_ROCE_V1)
+	while ((gid = next_gid(gid, path->net, &path->envelope.saddr, v1)))
 		if (gid->ifindex == path->ifindex && dev_net(gid->netdev) == gid->net)
 			return gid;
 	return NULL;
@@ -82,9 +95,10 @@ const struct rxe_local_gid *rxe_gid_of_source(const struct rxe_path *path)
 const struct rxe_local_gid *rxe_gid_of_destination(const struct rxe_path *path, int ifindex, int vrf)
 {
 	const struct in6_addr *address = &path->envelope.daddr;
-	const struct rxe_local_gid *gid, *best = NULL;
+	const struct rxe_local_gid *gid = NULL, *best = NULL;
+	bool v1 = path->envelope.network == RXE_ROCE_V1;
 
-	for_each_gid(gid, path->net, address, path->envelope.network == RXE_ROCE_V1) {
+	while ((gid = next_gid(gid, path->net, address, v1))) {
 		if (gid->ifindex == ifindex) {
 			if (gid->netdev == gid->port->netdev)
 				return gid;
@@ -112,15 +126,10 @@ const struct rxe_local_gid *rxe_gid_of_local_peer(const struct rxe_path *path, s
 const struct rxe_local_gid *rxe_gid_next_twin(const struct rxe_local_gid *gid,
 					      const struct rxe_local_gid *last)
 {
-	const struct rxe_local_gid *twin;
-
-	for_each_gid(twin, gid->net, &gid->address, gid->v1) {
-		if (!last && twin->netdev == gid->netdev)
-			return twin;
-		if (twin == last)
-			last = NULL;
-	}
-	return NULL;
+	do {
+		last = next_gid(last, gid->net, &gid->address, gid->v1);
+	} while (last && last->netdev != gid->netdev);
+	return last;
 }
 
 /* Whether @port has this GID, on the same netdev. */

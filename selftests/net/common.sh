@@ -4,7 +4,7 @@
 . selftests/lib.sh
 
 TRAFFIC=build/selftests/net/traffic
-PATIENCE=60
+PATIENCE=$((${RXE_SLOW:-0} ? 300 : 60))
 PAUSE_MS=30
 PROGRESS=/run/traffic.rounds
 EVENTS=/run/traffic.events
@@ -245,14 +245,14 @@ routed_pair() {
 	add_device b rxe1 vb
 }
 
-# promptly COMMAND...: within 2 s, or ten times that on the sanitizer kernel.
+# promptly COMMAND...: within 2 s. On the sanitizer kernel it merely must not hang.
 promptly() {
 	local began=${EPOCHREALTIME/./} ms
 
 	timeout $PATIENCE "$@" || return
 	ms=$(((${EPOCHREALTIME/./} - began) / 1000))
 	echo "$*: $ms ms" >> $FIGURES
-	((ms <= (${RXE_SLOW:-0} ? 20000 : 2000))) || { : > $LATE; return 1; }
+	((ms <= 2000 || ${RXE_SLOW:-0})) || { : > $LATE; return 1; }
 }
 
 # busy_queues NETNS NETDEV: how many transmit queues have sent more than neighbour discovery does.

@@ -35,6 +35,20 @@ siblings_bound_to_ipv6() {
 	traffic --cm "${SIBLINGS6[@]}"
 }
 
+# In IPv4 the subnet is usually that route.
+siblings_in_two_subnets() {
+	local ends=(a/rxe0/192.0.2.1 a/rxe1/198.51.100.2)
+
+	new_namespaces a
+	ips a "link set lo up; $DUMMIES; link set n0 up; link set n1 up" \
+		"; address add 192.0.2.1/24 dev n0; address add 198.51.100.2/24 dev n1"
+	add_device a rxe0 n0
+	add_device a rxe1 n1
+	traffic "${ends[@]}"
+	ip -n a route add 192.0.2.1 dev n1
+	traffic --cm "${ends[@]}"
+}
+
 link_local() {
 	local way
 
@@ -85,6 +99,7 @@ check "two devices of a namespace on a veth's ends, in packets" siblings off "$V
 check "two devices of a namespace with no cable between them, directly" siblings on "$DUMMIES"
 check "two devices of a namespace with no cable between them, in packets" siblings off "$DUMMIES"
 check "two devices of a namespace by rdma_cm over IPv6, given a route back" siblings_bound_to_ipv6
+check "two devices of a namespace in two subnets, given a route back" siblings_in_two_subnets
 check "link-local peers" link_local
 check "peers behind a router" routed
 check "a connection follows a change of route" new_gateway

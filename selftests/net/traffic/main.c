@@ -70,7 +70,7 @@ static unsigned int number(unsigned int least, unsigned int most)
 	unsigned long value = strtoul(optarg, &rest, 0);
 
 	if (rest == optarg || *rest || value < least || value > most)
-		errx(2, "%s is not a number from %u to %u", optarg, least, most);
+		errx(2, "%s is no integer from %u to %u", optarg, least, most);
 	return value;
 }
 
