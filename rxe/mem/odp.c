@@ -64,10 +64,22 @@ bool rxe_odp_present(struct rxe_odp *odp, u64 addr, u32 length, bool write)
 	return false;
 }
 
+/*
+ * The page was found present, and nothing is erased until the section ends. So the walk can meet
+ * neither a hole nor a retry entry, and takes a fraction of the instructions of xa_load().
+ */
 void *rxe_odp_map(struct rxe_odp *odp, u64 addr, u32 *run)
 {
+	unsigned long index = index_of(odp, addr);
+	void *entry = xa_head(&odp->pages);
+
+	while (!xa_is_value(entry)) {
+		const struct xa_node *node = xa_to_node(entry);
+
+		entry = xa_entry(&odp->pages, node, index >> node->shift & XA_CHUNK_MASK);
+	}
 	*run = PAGE_SIZE - offset_in_page(addr);
-	return entry_address(xa_load(&odp->pages, index_of(odp, addr))) + offset_in_page(addr);
+	return entry_address(entry) + offset_in_page(addr);
 }
 
 static void forget_pages(struct rxe_odp *odp, unsigned long first, unsigned long last)

@@ -55,7 +55,7 @@ def report_trains(results: Results) -> str:
 
 def report_scale(results: Results) -> str:
     pairs = [("4k.10000qp", "4k.100qp", 1, Goal(most=1.2)), ("64m", "1m", 64, Goal(most=1)),
-             ("64k.odp", "64k.pinned", 1, None)]
+             ("64k.odp", "64k.pinned", 1, Goal(most=1.3))]
     return paragraphs(
         INSTRUCTIONS, against_stock(results, names(results), OVER_STOCK),
         against_itself(results, [(f"{path}.write.{above}", f"{path}.write.{below}", work, goal)
