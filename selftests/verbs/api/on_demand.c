@@ -248,3 +248,12 @@ CASE(implicit_region_grants_nothing_outside_the_program, DIRECT | TRAINS)
 		reconnect_pair();
 	}
 }
+
+CASE(rxectl_explains_a_failed_fault, ANY_PATH)
+{
+	connect_on_demand();
+	check_ok(munmap(b.buffer, PAGE));
+	perform(&a, IBV_WC_REM_ACCESS_ERR, .op = WRITE, .length = 100);
+	shell("build/tools/rxectl/rxectl why --qp %u | grep -q 'page fault failed.*%p'",
+	      b.qp->qp_num, b.buffer);
+}
