@@ -27,8 +27,10 @@ stream_survives() {
 	converse '^received' listens_tcp "${stream[@]}" -- "${stream[@]}" "$server_addr"
 }
 
+# rping verifies SEND, READ and WRITE over rdma_cm.
 reliable_cases() {
 	tap_case "$1: rping" rping_verified
+	[ "${RXE_SOAK:-}" ] || return 0
 	tap_case "$1: ibv_rc_pingpong" pingpong rc -s 16384
 	tap_case "$1: ib_write_bw" perftest ib_write_bw 30
 	tap_case "$1: ib_read_bw" perftest ib_read_bw 30

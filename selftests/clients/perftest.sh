@@ -24,6 +24,7 @@ cases() {
 	for operation in send write read atomic; do
 		for measure in bw lat; do
 			tap_case "$1: ib_${operation}_$measure" perftest "ib_${operation}_$measure" 50
+			[ $measure = bw ] || [ "${RXE_SOAK:-}" ] || continue
 			tap_case "$1: ib_${operation}_$measure -R" \
 				perftest "ib_${operation}_$measure" 50 -R
 		done

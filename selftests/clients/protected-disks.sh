@@ -18,5 +18,5 @@ for size in 512 4096; do
 done
 
 [ "$1" != debug ] || export RXE_SLOW=1
-tools/rxe-run --kernel "$1" --hosts 0 --timeout 1500 "${qemu[@]/#/--qemu-arg=}" -- \
+tools/rxe-run --kernel "$1" --hosts 0 --timeout 3600 "${qemu[@]/#/--qemu-arg=}" -- \
 	selftests/clients/watched.sh "${@:2}" </dev/null

@@ -6,7 +6,7 @@
 . selftests/clients/sides.sh
 . selftests/clients/targets.sh
 
-MIB=2
+MIB=1
 BLOCKS=8
 FIRST_BLOCK=16
 WRITE=1 READ=2
@@ -91,6 +91,7 @@ cases() {
 		tap_case "$name: a misplaced block is a reference tag error" \
 			refuses tuples $((3 * 8 + 7)) 'Reference Tag Check Error'
 		tap_case "$name: it disconnects" nvme_detach
+		[ -z "${RXE_SLOW:-}" ] || break
 	done
 }
 

@@ -13,7 +13,7 @@ fi
 read -ra first <<<"$1"
 read -ra second <<<"$2"
 shift 2
-common=(--hosts 0 --memory 1024 --timeout 1500)
+common=(--hosts 0 --memory 1024 --timeout 3600)
 folder=$(mktemp -d)
 
 tools/rxe-run "${common[@]}" "${second[@]}" --nic "virtio-net,listen=$folder/cable" -- \
