@@ -131,6 +131,8 @@ static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } parts[] = {
+	{ rxe_copies_init, rxe_copies_exit },
+	{ rxe_inroutes_init, rxe_inroutes_exit },
 	{ rxe_qps_init, rxe_qps_exit },
 	{ rxe_engines_init, rxe_engines_exit },
 	{ rxe_endpoints_init, rxe_endpoints_exit },
@@ -152,7 +154,6 @@ static int __init rxe_init(void)
 	int i, err;
 
 	rxe_crc32_init();
-	rxe_copies_init();
 	rxe_counters_init();
 	for (i = 0; i < ARRAY_SIZE(parts); i++) {
 		err = parts[i].init();

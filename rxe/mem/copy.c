@@ -2,9 +2,8 @@
 #include "base/bytes.h"
 #include "mem/copy.h"
 #include "mem/mr.h"
-#include "mem/odp.h"
 
-DEFINE_PER_CPU(struct rxe_copy, rxe_copies);
+struct rxe_copy __percpu *rxe_copies __read_mostly;
 
 /* Returns when every section that had begun has ended. Not for use inside one. */
 void rxe_copy_wait(void)
@@ -14,7 +13,7 @@ void rxe_copy_wait(void)
 	/* Pairs with rxe_copy_begin(). */
 	smp_mb();
 	for_each_possible_cpu(cpu) {
-		spinlock_t *lock = &per_cpu_ptr(&rxe_copies, cpu)->lock;
+		spinlock_t *lock = &per_cpu_ptr(rxe_copies, cpu)->lock;
 
 		/* Lockdep should see the wait even when there is nothing to wait for. */
 		if (IS_ENABLED(CONFIG_LOCKDEP) || spin_is_locked(lock)) {
@@ -26,17 +25,27 @@ void rxe_copy_wait(void)
 	smp_mb();
 }
 
-void rxe_copies_init(void)
+int rxe_copies_init(void)
 {
 	int cpu;
 
+	rxe_copies = alloc_percpu(struct rxe_copy);
+	if (!rxe_copies)
+		return -ENOMEM;
+
 	for_each_possible_cpu(cpu)
-		spin_lock_init(&per_cpu_ptr(&rxe_copies, cpu)->lock);
+		spin_lock_init(&per_cpu_ptr(rxe_copies, cpu)->lock);
+	return 0;
+}
+
+void rxe_copies_exit(void)
+{
+	free_percpu(rxe_copies);
 }
 
 static void *map_integrity(const struct rxe_view *view, u32 *run)
 {
-	struct rxe_copy *copy = this_cpu_ptr(&rxe_copies);
+	struct rxe_copy *copy = this_cpu_ptr(rxe_copies);
 	const struct rxe_piece *piece = view->piece;
 
 	if (view == &copy->from)
@@ -65,7 +74,7 @@ static __always_inline void set_run(struct rxe_view *view, void *at, u32 run)
 
 static noinline void map_other(struct rxe_view *view)
 {
-	const struct rxe_piece *piece = view->piece;
+	struct rxe_piece *piece = view->piece;
 	u32 run = piece->length;
 	void *at;
 
@@ -74,7 +83,8 @@ static noinline void map_other(struct rxe_view *view)
 		at = rxe_extents_map(piece->mr->extents, piece->offset, &run);
 		break;
 	case RXE_LAYOUT_ON_DEMAND:
-		at = rxe_odp_map(piece->mr->odp, piece->offset, &run);
+		at = piece->pages[piece->next_page++] + offset_in_page(piece->offset);
+		run = PAGE_SIZE - offset_in_page(piece->offset);
 		break;
 	case RXE_LAYOUT_INTEGRITY:
 		at = map_integrity(view, &run);

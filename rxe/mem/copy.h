@@ -27,6 +27,9 @@ struct rxe_piece {
 	struct rxe_mr *mr;
 	u64 offset;
 	u32 length;
+	/* Of an on-demand region: the pages that were found when it was checked. */
+	u32 next_page;
+	u8 *pages[RXE_COPY_MAX / PAGE_SIZE + 1];
 };
 
 /* A checked range of bytes, consumed from front to back. Once it is open, nothing can fail. */
@@ -47,12 +50,13 @@ struct rxe_copy {
 	struct rxe_view to;
 };
 
-DECLARE_PER_CPU(struct rxe_copy, rxe_copies);
+/* Allocated, since all modules share a few KiB for static per-CPU data. */
+extern struct rxe_copy __percpu *rxe_copies;
 
 /* Bottom halves are off. */
 static inline struct rxe_copy *rxe_copy_begin(struct rxe_pager *pager)
 {
-	struct rxe_copy *copy = this_cpu_ptr(&rxe_copies);
+	struct rxe_copy *copy = this_cpu_ptr(rxe_copies);
 
 	spin_lock(&copy->lock);
 	/* Either rxe_copy_wait() sees the lock taken, or we see what its caller took away. */
@@ -70,7 +74,8 @@ static inline void rxe_copy_end(struct rxe_copy *copy)
 }
 
 void rxe_copy_wait(void);
-void rxe_copies_init(void);
+int rxe_copies_init(void);
+void rxe_copies_exit(void);
 
 void rxe_view_map(struct rxe_view *view);
 

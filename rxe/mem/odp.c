@@ -47,39 +47,26 @@ static unsigned long index_of(const struct rxe_odp *odp, u64 addr)
 	return (addr >> PAGE_SHIFT) - odp->first_page;
 }
 
-/* If this says yes inside a copy section, the pages stay until the section ends. */
-bool rxe_odp_present(struct rxe_odp *odp, u64 addr, u32 length, bool write)
+/* If this says yes inside a copy section, the pages that are there stay until the section ends. */
+bool rxe_odp_steady(struct rxe_odp *odp)
+{
+	/* Pairs with forget_pages(). */
+	return !smp_load_acquire(&odp->invalidating);
+}
+
+/* Lists the range's pages in @pages. Returns false if one is missing. */
+bool rxe_odp_find(struct rxe_odp *odp, u64 addr, u32 length, bool write, u8 **pages)
 {
 	unsigned long last = index_of(odp, addr + length - 1);
 	XA_STATE(xas, &odp->pages, index_of(odp, addr));
 	void *entry;
 
-	/* Pairs with forget_pages(). */
-	if (smp_load_acquire(&odp->invalidating))
-		return false;
-
-	for (entry = xas_load(&xas); entry_allows(entry, write); entry = xas_next(&xas))
+	for (entry = xas_load(&xas); entry_allows(entry, write); entry = xas_next(&xas)) {
+		*pages++ = entry_address(entry);
 		if (xas.xa_index == last)
 			return true;
-	return false;
-}
-
-/*
- * The page was found present, and nothing is erased until the section ends. So the walk can meet
- * neither a hole nor a retry entry, and takes a fraction of the instructions of xa_load().
- */
-void *rxe_odp_map(struct rxe_odp *odp, u64 addr, u32 *run)
-{
-	unsigned long index = index_of(odp, addr);
-	void *entry = xa_head(&odp->pages);
-
-	while (!xa_is_value(entry)) {
-		const struct xa_node *node = xa_to_node(entry);
-
-		entry = xa_entry(&odp->pages, node, index >> node->shift & XA_CHUNK_MASK);
 	}
-	*run = PAGE_SIZE - offset_in_page(addr);
-	return entry_address(entry) + offset_in_page(addr);
+	return false;
 }
 
 static void forget_pages(struct rxe_odp *odp, unsigned long first, unsigned long last)

@@ -30,8 +30,8 @@ void rxe_odp_destroy(struct rxe_odp *odp);
 void rxe_odp_hold(struct rxe_odp *odp);
 void rxe_odp_put(struct rxe_odp *odp);
 int rxe_odp_fault(struct rxe_odp *odp, u64 addr, u32 length, unsigned int flags);
-bool rxe_odp_present(struct rxe_odp *odp, u64 addr, u32 length, bool write);
-void *rxe_odp_map(struct rxe_odp *odp, u64 addr, u32 *run);
+bool rxe_odp_steady(struct rxe_odp *odp);
+bool rxe_odp_find(struct rxe_odp *odp, u64 addr, u32 length, bool write, u8 **pages);
 void rxe_odp_read_counts(struct rxe_odp *odp, struct rxe_odp_counts *counts);
 
 #else
@@ -51,17 +51,15 @@ static inline int rxe_odp_fault(struct rxe_odp *odp, u64 addr, u32 length, unsig
 	return -EFAULT;
 }
 
-static inline bool rxe_odp_present(struct rxe_odp *odp, u64 addr, u32 length, bool write)
+static inline bool rxe_odp_steady(struct rxe_odp *odp)
 {
 	return false;
 }
 
-static inline void *rxe_odp_map(struct rxe_odp *odp, u64 addr, u32 *run)
+static inline bool rxe_odp_find(struct rxe_odp *odp, u64 addr, u32 length, bool write, u8 **pages)
 {
-	*run = 0;
-	return NULL;
+	return false;
 }
-
 #endif
 
 #endif

@@ -30,15 +30,23 @@ static bool is_kernel_memory(u64 addr, u32 length)
 	return true;
 }
 
-static noinline enum rxe_reason check_presence(struct rxe_copy *copy, const struct rxe_piece *piece,
+static noinline enum rxe_reason check_presence(struct rxe_copy *copy, struct rxe_piece *piece,
 					       bool write, enum rxe_reason unmapped)
 {
 	if (piece->mr->layout == RXE_LAYOUT_KERNEL && unmapped == RXE_R_RKEY_UNMAPPED)
 		return is_kernel_memory(piece->offset, piece->length) ? RXE_OK : unmapped;
 
-	if (piece->mr->layout != RXE_LAYOUT_ON_DEMAND || !copy->pager ||
-	    rxe_odp_present(piece->mr->odp, piece->offset, piece->length, write))
+	if (piece->mr->layout != RXE_LAYOUT_ON_DEMAND)
 		return RXE_OK;
+	if (WARN_ON_ONCE(piece->length > RXE_COPY_MAX))
+		return unmapped;
+
+	piece->next_page = 0;
+	if ((!copy->pager || rxe_odp_steady(piece->mr->odp)) &&
+	    rxe_odp_find(piece->mr->odp, piece->offset, piece->length, write, piece->pages))
+		return RXE_OK;
+	if (!copy->pager)
+		return unmapped;
 	return rxe_pager_request(copy->pager, piece, write) ? RXE_R_PAGE_MISS : unmapped;
 }
 

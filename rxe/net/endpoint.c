@@ -10,7 +10,6 @@
 #include "compat.h"
 #include "net/endpoint.h"
 #include "net/input.h"
-#include "net/inroute.h"
 #include "net/resolve.h"
 #include "net/sender.h"
 #include "wire/envelope.h"
@@ -200,5 +199,4 @@ void rxe_endpoints_exit(void)
 {
 	dev_remove_pack(&roce_v1);
 	unregister_pernet_subsys(&namespace_ops);
-	rxe_inroutes_forget();
 }

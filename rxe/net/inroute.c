@@ -18,11 +18,11 @@ struct inroute {
 	u8 tos;
 };
 
-static DEFINE_PER_CPU(struct inroute [1 << SLOT_BITS], inroutes);
+static struct inroute __percpu *inroutes __read_mostly;
 
 static struct inroute *slot_for(const struct iphdr *ip)
 {
-	return this_cpu_ptr(&inroutes[hash_32((__force u32)ip->saddr, SLOT_BITS)]);
+	return this_cpu_ptr(inroutes) + hash_32((__force u32)ip->saddr, SLOT_BITS);
 }
 
 static bool fits(const struct inroute *route, const struct sk_buff *skb, const struct iphdr *ip)
@@ -71,6 +71,18 @@ void rxe_inroutes_forget(void)
 	int cpu, i;
 
 	for_each_possible_cpu(cpu)
-		for (i = 0; i < ARRAY_SIZE(inroutes); i++)
-			dst_release(xchg(&per_cpu_ptr(&inroutes[i], cpu)->dst, NULL));
+		for (i = 0; i < BIT(SLOT_BITS); i++)
+			dst_release(xchg(&per_cpu_ptr(inroutes, cpu)[i].dst, NULL));
+}
+
+int rxe_inroutes_init(void)
+{
+	inroutes = __alloc_percpu(sizeof(*inroutes) << SLOT_BITS, __alignof__(*inroutes));
+	return inroutes ? 0 : -ENOMEM;
+}
+
+void rxe_inroutes_exit(void)
+{
+	rxe_inroutes_forget();
+	free_percpu(inroutes);
 }

@@ -14,5 +14,7 @@ bool rxe_inroute_apply(struct sk_buff *skb);
 void rxe_inroute_remember(const struct sk_buff *skb);
 
 void rxe_inroutes_forget(void);
+int rxe_inroutes_init(void);
+void rxe_inroutes_exit(void);
 
 #endif

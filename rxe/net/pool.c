@@ -4,7 +4,8 @@
 
 #include "net/pool.h"
 
-#define POOL_PAGES	16
+/* Enough for the largest window, 1 MiB, to be in flight. */
+#define POOL_PAGES	40
 #define POOL_GFP	(GFP_ATOMIC | __GFP_COMP | __GFP_NOWARN | __GFP_NOMEMALLOC)
 
 struct pool {
