@@ -58,9 +58,11 @@ static __always_inline void settle(struct rxe_qp *qp)
 	/* These would otherwise fall so far behind that they seem ahead. */
 	rec->asked = rxe_psn_max(rec->asked, req->una);
 	rec->episode_end = rxe_psn_max(rec->episode_end, req->una);
-	if (!req->direct &&
-	    (rec->episode_end == req->una || rec->window.size < rec->window.threshold))
-		rxe_window_acked(&rec->window, acked);
+	if (req->direct ||
+	    (rec->episode_end != req->una && rec->window.size >= rec->window.threshold))
+		return;
+	rec->window.in_host = rxe_sender_queued(&qp->sender) >> qp->attr.mtu_shift;
+	rxe_window_acked(&rec->window, acked);
 }
 
 void rxe_recovery_congested(struct rxe_qp *qp)

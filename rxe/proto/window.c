@@ -12,6 +12,7 @@
  */
 #define MAX_QUEUE_DELAY	(4 * NSEC_PER_MSEC)
 #define SHRINK_EVERY	8
+#define HOST_SHRINK	3
 
 
 void rxe_window_init(struct rxe_window *window, u32 mtu_shift)
@@ -52,15 +53,38 @@ static bool queue_too_long(const struct rxe_window *window)
 	       window->size * delay > (u64)window->standing * window->last_rtt;
 }
 
+/*
+ * In the host's own queue the packets can be counted, so a flow that came late to a long queue does
+ * not take it for the path. There we yield faster and further, since TCP keeps only two skbs in it.
+ */
+static u32 host_floor(const struct rxe_window *window)
+{
+	return max_t(u32, window->standing / 4, RXE_MIN_WINDOW);
+}
+
+static bool host_queue_too_long(const struct rxe_window *window)
+{
+	return window->last_rtt > MAX_QUEUE_DELAY &&
+	       (u64)min(window->in_host, window->size) * window->last_rtt >
+	       (u64)window->size * MAX_QUEUE_DELAY;
+}
+
+static void shrink(struct rxe_window *window, u32 credit, u32 floor)
+{
+	window->credit = min(window->credit, SHRINK_EVERY - 1U) + credit;
+	window->size = max(window->size - window->credit / SHRINK_EVERY, min(floor, window->size));
+	window->credit %= SHRINK_EVERY;
+	window->threshold = window->size;
+}
+
 void rxe_window_acked(struct rxe_window *window, u32 packets)
 {
 	packets = min(packets, window->size);
 
-	if (queue_too_long(window)) {
-		window->credit = min(window->credit, SHRINK_EVERY - 1U) + packets;
-		window->size = max(window->size - window->credit / SHRINK_EVERY, window->standing);
-		window->credit %= SHRINK_EVERY;
-		window->threshold = window->size;
+	if (host_queue_too_long(window)) {
+		shrink(window, HOST_SHRINK * packets, host_floor(window));
+	} else if (queue_too_long(window)) {
+		shrink(window, packets, window->standing);
 	} else if (window->in_use && window->size < window->threshold) {
 		window->size = min(window->size + packets, window->threshold);
 	} else if (window->in_use && window->size < window->max) {

@@ -14,6 +14,7 @@ struct rxe_window {
 	u32 max;
 	u32 standing;	/* what it may keep in a queue, however slow that is */
 	u32 credit;	/* acknowledged packets toward the next step */
+	u32 in_host;	/* packets that have not left this host; the requester keeps it current */
 	bool in_use;	/* the requester fills it, so growing would help */
 
 	/* In nanoseconds; srtt is 0 until the peer has answered. */

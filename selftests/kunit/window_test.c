@@ -83,6 +83,20 @@ static void a_long_queue_shrinks_it_and_a_long_path_does_not(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, distant.size, distant.max);
 }
 
+/* Every round trip is long, so only the count of packets shows that the delay is a queue. */
+static void a_long_queue_in_the_host_shrinks_it_from_the_start(struct kunit *test)
+{
+	struct rxe_window window = busy_window();
+
+	window.in_host = window.max;
+	round_trips(&window, 12, 100 * NSEC_PER_MSEC);
+	KUNIT_EXPECT_EQ(test, window.size, max_t(u32, window.standing / 4, RXE_MIN_WINDOW));
+
+	window.in_host = 0;
+	round_trips(&window, 10, 100 * NSEC_PER_MSEC);
+	KUNIT_EXPECT_GT(test, window.size, window.standing / 4 + 8);
+}
+
 static void the_estimate_follows_rfc_6298(struct kunit *test)
 {
 	struct rxe_window window = busy_window();
@@ -152,6 +166,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_loss_cuts_it_and_growth_is_then_a_packet_a_round_trip),
 	KUNIT_CASE(a_timeout_starts_slowly_again),
 	KUNIT_CASE(a_long_queue_shrinks_it_and_a_long_path_does_not),
+	KUNIT_CASE(a_long_queue_in_the_host_shrinks_it_from_the_start),
 	KUNIT_CASE(the_estimate_follows_rfc_6298),
 	KUNIT_CASE(jitter_sets_off_no_probe),
 	KUNIT_CASE(no_history_leaves_it_stuck_or_unbounded),
