@@ -24,7 +24,9 @@ expected() {
 decodes() {
 	local fields
 
-	fields=$(tshark -o ip.check_checksum:TRUE -r "$CAPTURES/$1" -T fields -E separator=' ' \
+	# The RPC dissector takes any short SEND for a damaged message of its own.
+	fields=$(tshark --disable-protocol rpcordma -o ip.check_checksum:TRUE -r "$CAPTURES/$1" \
+		-T fields -E separator=' ' \
 		-Y '!_ws.malformed && !(ip.checksum.status == 0) && infiniband.bth.opcode != 17' \
 		-e infiniband.bth.opcode -e infiniband.bth.psn -e frame.time_epoch 2> /dev/null)
 	diff <(expected) <(cut -d' ' -f1,2 <<< "$fields") &&

@@ -49,6 +49,11 @@ siblings_in_two_subnets() {
 	traffic --cm "${ends[@]}"
 }
 
+# The default GID is there at once, but the address and its route follow the carrier.
+has_link_local() {
+	ip -n "$1" -6 address show dev "$2" -tentative | grep -q fe80
+}
+
 link_local() {
 	local way
 
@@ -60,6 +65,8 @@ link_local() {
 	ip -n b link set vb up
 	add_device a rxe0 va
 	add_device b rxe1 vb
+	wait_for $PATIENCE has_link_local a va
+	wait_for $PATIENCE has_link_local b vb
 	for way in --qps=1 --cm --ud; do
 		traffic $way a/rxe0/fe80::ff:fe00:1 b/rxe1/fe80::ff:fe00:2
 	done

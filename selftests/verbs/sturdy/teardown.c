@@ -41,6 +41,8 @@ static pthread_t start_pump(enum ibv_wr_opcode op)
 	pump.retired = 0;
 	check_ok(pthread_create(&thread, NULL, keep_queue_full, NULL));
 	wait_until(pump.retired >= 2);
+	/* Now, since a request for a peer that has gone leaves the direct path. */
+	path_verify();
 	usleep(random_below(2000));
 	return thread;
 }
