@@ -230,6 +230,9 @@ CASE(peer_that_comes_up_late_is_reached, EVERY_PATH)
 	raise_to(&b, IBV_QPS_RTR);
 	expect_send(&a, 0, OK);
 	check_same(b.buffer, a.buffer, 3000);
+	/* A request that finds no peer leaves the direct path, to be retried as packets. */
+	if (!(path->kind & PACKETS))
+		path_waive();
 }
 
 CASE(peer_of_another_type_does_not_answer, EVERY_PATH)
