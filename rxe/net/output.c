@@ -79,3 +79,26 @@ enum rxe_reason rxe_output(struct sk_buff *skb, struct rxe_sender *sender,
 		return RXE_R_TX_QUEUE_FULL;
 	return RXE_R_TX_DROPPED;
 }
+
+/*
+ * At most how many of the sender's bytes wait in a qdisc. Those in a ring or a backlog wait for a
+ * CPU, and larger batches help with that.
+ */
+u32 rxe_output_backlog(const struct rxe_sender *sender)
+{
+	const struct dst_entry *dst = rcu_dereference(sender->sk->sk_dst_cache);
+	u32 queued = rxe_sender_queued(sender);
+	const struct net_device *netdev;
+	const struct Qdisc *qdisc;
+	unsigned int index;
+
+	if (!queued || !dst)
+		return 0;
+
+	netdev = READ_ONCE(dst->dev);
+	index = sk_tx_queue_get(sender->sk);
+	if (index >= netdev->num_tx_queues)
+		index = 0;
+	qdisc = rcu_dereference_bh(netdev_get_tx_queue(netdev, index)->qdisc);
+	return min(queued, READ_ONCE(qdisc->qstats.backlog));
+}

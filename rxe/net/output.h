@@ -9,5 +9,6 @@
 bool rxe_output_offloads(const struct rxe_route *route);
 enum rxe_reason rxe_output(struct sk_buff *skb, struct rxe_sender *sender,
 			   const struct rxe_path *path, const struct rxe_route *route);
+u32 rxe_output_backlog(const struct rxe_sender *sender);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "net/output.h"
 #include "proto/qp.h"
 #include "proto/recovery.h"
 #include "proto/report.h"
@@ -61,7 +62,7 @@ static __always_inline void settle(struct rxe_qp *qp)
 	if (req->direct ||
 	    (rec->episode_end != req->una && rec->window.size >= rec->window.threshold))
 		return;
-	rec->window.in_host = rxe_sender_queued(&qp->sender) >> qp->attr.mtu_shift;
+	rec->window.in_host = rxe_output_backlog(&qp->sender) >> qp->attr.mtu_shift;
 	rxe_window_acked(&rec->window, acked);
 }
 
