@@ -87,6 +87,7 @@ static void mend(struct rxe_qp *qp, u32 size)
 	rec->mend_size = min3(size, rec->window.size, req->high - req->una);
 	rec->mend_end = req->una + rec->mend_size;
 	rec->quiet_since = rxe_half_now(&req->half);
+	rxe_window_suspect_loss(&rec->window);
 	/* An answer to a packet that went twice says nothing of the round trip. */
 	if (rxe_psn_before(rec->timed_psn, rec->mend_end))
 		rec->timed_at = 0;
@@ -246,6 +247,7 @@ static void time_out(struct rxe_qp *qp)
 		return;
 
 	rxe_window_collapse(&rec->window);
+	rxe_window_suspect_loss(&rec->window);
 	rec->episode_end = req->high;
 	go_back(req);
 }
@@ -303,7 +305,8 @@ void rxe_recovery_set_timer(struct rxe_qp *qp)
 		rec->waiting_since = rxe_half_now(&req->half);
 		rec->quiet_since = rec->waiting_since;
 		/* On a busy connection the timer is still set, for sooner than anything can be due. */
-		if (READ_ONCE(req->half.timer.expires) <= rec->quiet_since + RXE_MIN_PROBE_DELAY &&
+		if (READ_ONCE(req->half.timer.expires) <=
+		    rec->quiet_since + rec->window.min_probe_delay &&
 		    !rxe_early_first(&req->half.store))
 			return;
 	}

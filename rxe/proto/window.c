@@ -14,6 +14,13 @@
 #define SHRINK_EVERY	8
 #define HOST_SHRINK	3
 
+/*
+ * A busy QP's timer fires once in the least probe delay, so that is short only where packets get
+ * lost. It grows back over a thousand round trips, to just under the shortest transport timeout.
+ */
+#define LOSSY_PROBE_DELAY	(500 * NSEC_PER_USEC)
+#define CLEAN_PROBE_DELAY	(4 * NSEC_PER_MSEC)
+#define PROBE_DELAY_STEP	((CLEAN_PROBE_DELAY - LOSSY_PROBE_DELAY) / 1000)
 
 void rxe_window_init(struct rxe_window *window, u32 mtu_shift)
 {
@@ -22,6 +29,7 @@ void rxe_window_init(struct rxe_window *window, u32 mtu_shift)
 		.size = min(SZ_64K >> mtu_shift, 128),
 		.max = min(SZ_1M >> mtu_shift, 1024),
 		.standing = SZ_32K >> mtu_shift,
+		.min_probe_delay = CLEAN_PROBE_DELAY,
 	};
 	window->threshold = window->max;
 }
@@ -31,6 +39,9 @@ void rxe_window_sample(struct rxe_window *window, u64 rtt)
 {
 	u32 sample = clamp_t(u64, rtt, 1, NSEC_PER_SEC);
 	u32 error = max(sample, window->srtt) - min(sample, window->srtt);
+
+	if (window->min_probe_delay < CLEAN_PROBE_DELAY)
+		window->min_probe_delay += PROBE_DELAY_STEP;
 
 	window->last_rtt = sample;
 	if (!window->srtt) {
@@ -113,10 +124,15 @@ void rxe_window_collapse(struct rxe_window *window)
 	window->credit = 0;
 }
 
+void rxe_window_suspect_loss(struct rxe_window *window)
+{
+	window->min_probe_delay = LOSSY_PROBE_DELAY;
+}
+
 u64 rxe_window_probe_delay(const struct rxe_window *window)
 {
 	return max_t(u64, window->srtt + max_t(u64, window->srtt, 4ULL * window->rttvar),
-		     RXE_MIN_PROBE_DELAY);
+		     window->min_probe_delay);
 }
 
 /* One less than the distance between packets that ask for an ACK: four to eight in a window. */

@@ -5,8 +5,7 @@
 
 #include <linux/types.h>
 
-#define RXE_MIN_WINDOW		2
-#define RXE_MIN_PROBE_DELAY	(500 * NSEC_PER_USEC)
+#define RXE_MIN_WINDOW 2
 
 struct rxe_window {
 	u32 size;
@@ -22,6 +21,7 @@ struct rxe_window {
 	u32 rttvar;
 	u32 min_rtt;
 	u32 last_rtt;
+	u32 min_probe_delay;
 };
 
 void rxe_window_init(struct rxe_window *window, u32 mtu_shift);
@@ -29,6 +29,7 @@ void rxe_window_sample(struct rxe_window *window, u64 rtt);
 void rxe_window_acked(struct rxe_window *window, u32 packets);
 void rxe_window_reduce(struct rxe_window *window);
 void rxe_window_collapse(struct rxe_window *window);
+void rxe_window_suspect_loss(struct rxe_window *window);
 u64 rxe_window_probe_delay(const struct rxe_window *window);
 u32 rxe_window_ask_mask(const struct rxe_window *window);
 

@@ -125,6 +125,23 @@ static void jitter_sets_off_no_probe(struct kunit *test)
 	}
 }
 
+static void probes_come_sooner_for_a_while_after_a_loss(struct kunit *test)
+{
+	struct rxe_window window = busy_window();
+	u64 clean;
+
+	round_trips(&window, 10, FAST_RTT);
+	clean = rxe_window_probe_delay(&window);
+
+	rxe_window_suspect_loss(&window);
+	round_trips(&window, 10, FAST_RTT);
+	KUNIT_EXPECT_LT(test, rxe_window_probe_delay(&window), clean / 4);
+
+	for (int i = 0; i < 5000; i++)
+		rxe_window_sample(&window, FAST_RTT);
+	KUNIT_EXPECT_EQ(test, rxe_window_probe_delay(&window), clean);
+}
+
 static void random_event(struct rxe_window *window)
 {
 	u32 choice = dice_below(40);
@@ -169,6 +186,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_long_queue_in_the_host_shrinks_it_from_the_start),
 	KUNIT_CASE(the_estimate_follows_rfc_6298),
 	KUNIT_CASE(jitter_sets_off_no_probe),
+	KUNIT_CASE(probes_come_sooner_for_a_while_after_a_loss),
 	KUNIT_CASE(no_history_leaves_it_stuck_or_unbounded),
 	{}
 };
