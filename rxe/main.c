@@ -154,6 +154,7 @@ static int __init rxe_init(void)
 	int i, err;
 
 	rxe_crc32_init();
+	rxe_crc32_calibrate();
 	rxe_counters_init();
 	for (i = 0; i < ARRAY_SIZE(parts); i++) {
 		err = parts[i].init();

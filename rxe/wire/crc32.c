@@ -5,13 +5,6 @@
 
 #include "wire/crc32.h"
 
-static const char *chosen_name = "table";
-
-const char *rxe_crc32_name(void)
-{
-	return chosen_name;
-}
-
 static noinline u32 table_copy(u32 crc, void *dst, const void *src, size_t len)
 {
 	memcpy(dst, src, len);
@@ -20,8 +13,10 @@ static noinline u32 table_copy(u32 crc, void *dst, const void *src, size_t len)
 
 #ifdef CONFIG_X86_64
 
+#include <linux/moduleparam.h>
 #include <linux/printk.h>
 #include <linux/static_call.h>
+#include <linux/timekeeping.h>
 #include <asm/fpu/api.h>
 
 #include "wire/crc32_x86.h"
@@ -32,6 +27,16 @@ static noinline u32 table_copy(u32 crc, void *dst, const void *src, size_t len)
  */
 #define WORTH_TAKING_BYTES 48
 
+#define TIMING_ROUNDS	8
+#define TIMING_REPEATS	16
+
+static int vector_crc __read_mostly = -1;
+module_param(vector_crc, bint, 0644);
+MODULE_PARM_DESC(vector_crc, "Compute the ICRC on the vector unit (default: if that is faster)");
+
+static const char *vector_name = "table";
+static u8 sample[2 * 256 + 16 + 7];
+
 static noinline u32 table_crc(u32 crc, const void *data, size_t len)
 {
 	return crc32_le(crc, data, len);
@@ -39,17 +44,16 @@ static noinline u32 table_crc(u32 crc, const void *data, size_t len)
 
 DEFINE_STATIC_CALL(rxe_vector_crc, table_crc);
 DEFINE_STATIC_CALL(rxe_vector_copy, table_copy);
-static bool have_vector __read_mostly;
+
+const char *rxe_crc32_name(void)
+{
+	return vector_crc ? vector_name : "table";
+}
 
 /* Hypervisors and emulators have advertised instructions that they get wrong. */
 static bool agrees_with_table(const struct rxe_crc32_form *form)
 {
-	u8 sample[2 * 256 + 16 + 7];
-	size_t i;
 	u32 crc;
-
-	for (i = 0; i < sizeof(sample); i++)
-		sample[i] = i * i / 7;
 
 	kernel_fpu_begin();
 	crc = form->crc(~0U, sample, sizeof(sample));
@@ -60,6 +64,10 @@ static bool agrees_with_table(const struct rxe_crc32_form *form)
 void rxe_crc32_init(void)
 {
 	const struct rxe_crc32_form *form;
+	size_t i;
+
+	for (i = 0; i < sizeof(sample); i++)
+		sample[i] = i * i / 7;
 
 	rxe_crc32_derive_constants();
 	for (form = rxe_crc32_forms; form < rxe_crc32_forms + RXE_CRC32_FORMS; form++) {
@@ -71,15 +79,44 @@ void rxe_crc32_init(void)
 		}
 		static_call_update(rxe_vector_crc, form->crc);
 		static_call_update(rxe_vector_copy, form->copy);
-		chosen_name = form->name;
-		have_vector = true;
+		vector_name = form->name;
 		return;
 	}
+	vector_crc = 0;
+}
+
+/* The best of several rounds, since an interrupt may spoil any one. */
+static u64 time_crc(bool vector)
+{
+	u64 best = U64_MAX;
+	int round, i;
+	u32 crc = 0;
+
+	for (round = 0; round < TIMING_ROUNDS; round++) {
+		u64 start, spent;
+
+		kernel_fpu_begin();
+		start = ktime_get_ns();
+		for (i = 0; i < TIMING_REPEATS; i++)
+			crc = rxe_crc32(vector, crc, sample, sizeof(sample));
+		OPTIMIZER_HIDE_VAR(crc);
+		spent = ktime_get_ns() - start;
+		kernel_fpu_end();
+		best = min(best, spent);
+	}
+	return best;
+}
+
+/* An emulator that multiplies bit by bit makes the table several times faster. */
+void rxe_crc32_calibrate(void)
+{
+	if (vector_crc < 0)
+		vector_crc = time_crc(true) <= time_crc(false);
 }
 
 bool rxe_crc32_begin(size_t bytes)
 {
-	if (bytes < WORTH_TAKING_BYTES || !have_vector || !irq_fpu_usable())
+	if (bytes < WORTH_TAKING_BYTES || !READ_ONCE(vector_crc) || !irq_fpu_usable())
 		return false;
 
 	/* Integer instructions need neither control register reset. */
@@ -111,6 +148,15 @@ u32 rxe_crc32_copy(bool vector, u32 crc, void *dst, const void *src, size_t len)
 
 void rxe_crc32_init(void)
 {
+}
+
+void rxe_crc32_calibrate(void)
+{
+}
+
+const char *rxe_crc32_name(void)
+{
+	return "table";
 }
 
 bool rxe_crc32_begin(size_t bytes)

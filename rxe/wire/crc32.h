@@ -11,6 +11,7 @@
 #include <linux/types.h>
 
 void rxe_crc32_init(void);
+void rxe_crc32_calibrate(void);
 const char *rxe_crc32_name(void);
 
 /* Call with bottom halves off. @bytes is about the total up to rxe_crc32_end(). */

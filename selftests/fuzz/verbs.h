@@ -22,7 +22,6 @@ enum {
 
 #define RXE_DEVICE_FLUSH		1
 #define rxe_flush_field(from, field)	((from)->wr.flush.field)
-#define READ_ONCE(value)		(value)
 
 static inline size_t array_index_nospec(size_t index, size_t size)
 {

@@ -30,6 +30,8 @@ typedef __s64 s64;
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
 #define pr_err(...)	fprintf(stderr, __VA_ARGS__)
 
+#define U64_MAX			(~0ULL)
+#define READ_ONCE(value)	(value)
 #define likely(condition)	(condition)
 #define unlikely(condition)	(condition)
 #define min(a, b)		((a) < (b) ? (a) : (b))

@@ -42,6 +42,11 @@
 #define kernel_fpu_begin_mask(mask)	((void)0)
 #define kernel_fpu_end()		((void)0)
 
+#define module_param(name, type, mode)
+#define MODULE_PARM_DESC(name, text)
+#define OPTIMIZER_HIDE_VAR(variable)	asm volatile("" : "+r"(variable))
+#define ktime_get_ns()			((u64)__builtin_ia32_rdtsc())
+
 #define DEFINE_STATIC_CALL(name, function)	static typeof(function) *name = function
 #define static_call_update(name, function)	((name) = (function))
 #define static_call(name)			(name)
