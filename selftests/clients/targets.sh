@@ -116,7 +116,7 @@ nfs_attach() {
 		echo "rdma $NFS_PORT" >/proc/fs/nfsd/portlist &&
 		echo 2 >/proc/fs/nfsd/threads &&
 		echo Y >/proc/fs/nfsd/v4_end_grace &&
-		run_at here mount -t nfs -o "vers=4.2,proto=rdma,port=$NFS_PORT" "$server_addr:/" $NFS_MOUNT
+		run_at here mount -t nfs -o "vers=4,proto=rdma,port=$NFS_PORT" "$server_addr:/" $NFS_MOUNT
 }
 
 nfs_detach() {
