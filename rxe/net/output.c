@@ -80,6 +80,14 @@ enum rxe_reason rxe_output(struct sk_buff *skb, struct rxe_sender *sender,
 	return RXE_R_TX_DROPPED;
 }
 
+static bool cpu_has_backlog(void)
+{
+	const struct softnet_data *softnet = this_cpu_ptr(&softnet_data);
+
+	return !skb_queue_empty_lockless(&softnet->input_pkt_queue) ||
+	       !skb_queue_empty_lockless(&softnet->process_queue);
+}
+
 /*
  * At most how many of the sender's bytes wait in a qdisc. Those in a ring or a backlog wait for a
  * CPU, and larger batches help with that.
@@ -100,5 +108,8 @@ u32 rxe_output_backlog(const struct rxe_sender *sender)
 	if (index >= netdev->num_tx_queues)
 		index = 0;
 	qdisc = rcu_dereference_bh(netdev_get_tx_queue(netdev, index)->qdisc);
-	return min(queued, READ_ONCE(qdisc->qstats.backlog));
+	if (qdisc->enqueue)
+		return min(queued, READ_ONCE(qdisc->qstats.backlog));
+	/* Behind a veth or a VLAN, the qdisc is that of some other netdev. */
+	return cpu_has_backlog() ? 0 : queued;
 }

@@ -16,7 +16,7 @@ shape() {
 	done
 }
 
-# Moves the queues behind the wire, as a switch has them: the sender is not told of drops.
+# Moves the queues behind the veth, as a container has them: the sender is not told of drops.
 queue_in_a_switch() {
 	local netdev
 
