@@ -92,7 +92,8 @@ void rxe_window_acked(struct rxe_window *window, u32 packets)
 {
 	packets = min(packets, window->size);
 
-	if (host_queue_too_long(window)) {
+	/* One that a loss has cut below the floor must be free to regain its share. */
+	if (host_queue_too_long(window) && window->size >= host_floor(window)) {
 		shrink(window, HOST_SHRINK * packets, host_floor(window));
 	} else if (queue_too_long(window)) {
 		shrink(window, packets, window->standing);

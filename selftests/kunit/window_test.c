@@ -97,6 +97,20 @@ static void a_long_queue_in_the_host_shrinks_it_from_the_start(struct kunit *tes
 	KUNIT_EXPECT_GT(test, window.size, window.standing / 4 + 8);
 }
 
+static void a_long_queue_in_the_host_lets_it_regain_the_floor(struct kunit *test)
+{
+	struct rxe_window window = busy_window();
+	u32 floor;
+
+	window.in_host = window.max;
+	round_trips(&window, 12, 100 * NSEC_PER_MSEC);
+	floor = window.size;
+	rxe_window_reduce(&window);
+	rxe_window_reduce(&window);
+	round_trips(&window, 40, 100 * NSEC_PER_MSEC);
+	KUNIT_EXPECT_EQ(test, window.size, floor);
+}
+
 static void the_estimate_follows_rfc_6298(struct kunit *test)
 {
 	struct rxe_window window = busy_window();
@@ -184,6 +198,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_timeout_starts_slowly_again),
 	KUNIT_CASE(a_long_queue_shrinks_it_and_a_long_path_does_not),
 	KUNIT_CASE(a_long_queue_in_the_host_shrinks_it_from_the_start),
+	KUNIT_CASE(a_long_queue_in_the_host_lets_it_regain_the_floor),
 	KUNIT_CASE(the_estimate_follows_rfc_6298),
 	KUNIT_CASE(jitter_sets_off_no_probe),
 	KUNIT_CASE(probes_come_sooner_for_a_while_after_a_loss),
