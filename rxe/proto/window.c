@@ -70,7 +70,7 @@ static bool queue_too_long(const struct rxe_window *window)
  */
 static u32 host_floor(const struct rxe_window *window)
 {
-	return max_t(u32, window->standing / 4, RXE_MIN_WINDOW);
+	return max_t(u32, window->standing / 8, RXE_MIN_WINDOW);
 }
 
 static bool host_queue_too_long(const struct rxe_window *window)
@@ -92,8 +92,8 @@ void rxe_window_acked(struct rxe_window *window, u32 packets)
 {
 	packets = min(packets, window->size);
 
-	/* One that a loss has cut below the floor must be free to regain its share. */
-	if (host_queue_too_long(window) && window->size >= host_floor(window)) {
+	/* If those at the floor stood still, a full queue would drop only from those below it. */
+	if (host_queue_too_long(window) && window->size > host_floor(window)) {
 		shrink(window, HOST_SHRINK * packets, host_floor(window));
 	} else if (queue_too_long(window)) {
 		shrink(window, packets, window->standing);

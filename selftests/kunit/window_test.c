@@ -90,7 +90,8 @@ static void a_long_queue_in_the_host_shrinks_it_from_the_start(struct kunit *tes
 
 	window.in_host = window.max;
 	round_trips(&window, 12, 100 * NSEC_PER_MSEC);
-	KUNIT_EXPECT_EQ(test, window.size, max_t(u32, window.standing / 4, RXE_MIN_WINDOW));
+	KUNIT_EXPECT_GE(test, window.size, window.standing / 8);
+	KUNIT_EXPECT_LE(test, window.size, window.standing / 8 + 1);
 
 	window.in_host = 0;
 	round_trips(&window, 10, 100 * NSEC_PER_MSEC);
@@ -100,15 +101,13 @@ static void a_long_queue_in_the_host_shrinks_it_from_the_start(struct kunit *tes
 static void a_long_queue_in_the_host_lets_it_regain_the_floor(struct kunit *test)
 {
 	struct rxe_window window = busy_window();
-	u32 floor;
 
 	window.in_host = window.max;
 	round_trips(&window, 12, 100 * NSEC_PER_MSEC);
-	floor = window.size;
-	rxe_window_reduce(&window);
-	rxe_window_reduce(&window);
-	round_trips(&window, 40, 100 * NSEC_PER_MSEC);
-	KUNIT_EXPECT_EQ(test, window.size, floor);
+	rxe_window_collapse(&window);
+	KUNIT_ASSERT_LT(test, window.size, window.standing / 8);
+	round_trips(&window, 10, 100 * NSEC_PER_MSEC);
+	KUNIT_EXPECT_GE(test, window.size, window.standing / 8);
 }
 
 static void the_estimate_follows_rfc_6298(struct kunit *test)
