@@ -56,7 +56,7 @@ test: test-build ## All tests, on the sanitizer kernel too. TESTS=NAME chooses s
 soak: test-build ## The long runs
 	@selftests/run --soak $(TESTS)
 
-coverage: test-build ## Line coverage of rxe/ by the tests on the sanitizer kernel
+coverage: test-build ## Line coverage of rxe/, on the sanitizer kernel
 	+@tools/coverage/run $(TESTS)
 
 lint: packages ## Style, warnings, types and layering
