@@ -29,7 +29,8 @@ class Failure(Exception):
 class Machine(enum.Enum):
     INSTRUCTION_CLOCK = "--icount"
     TWO_CPUS = "--cpus 2"
-    TWO_GUESTS = ""
+    # With more, the guests' polling programs would crowd QEMU's own threads off two cores.
+    TWO_GUESTS = "--cpus 1"
 
 
 def command(section: str, machine: Machine, driver: str) -> list[str]:
@@ -41,7 +42,8 @@ def command(section: str, machine: Machine, driver: str) -> list[str]:
             raise Failure("siw could not be built")
         cases.append(built.stdout.strip())
     if machine is Machine.TWO_GUESTS:
-        return ["selftests/clients/two-guests.sh", DRIVERS[driver], DRIVERS[driver], *cases]
+        each = f"{DRIVERS[driver]} {machine.value}"
+        return ["selftests/clients/two-guests.sh", each, each, *cases]
     options = f"{DRIVERS[driver]} {machine.value} --hosts 0 --memory 4096 --timeout 3600"
     return ["tools/rxe-run", *options.split(), "--", *cases]
 
