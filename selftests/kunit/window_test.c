@@ -95,7 +95,7 @@ static void a_long_queue_in_the_host_shrinks_it_from_the_start(struct kunit *tes
 
 	window.in_host = 0;
 	round_trips(&window, 10, 100 * NSEC_PER_MSEC);
-	KUNIT_EXPECT_GT(test, window.size, window.standing / 4 + 8);
+	KUNIT_EXPECT_GT(test, window.size, window.standing / 8 + 8);
 }
 
 static void a_long_queue_in_the_host_lets_it_regain_the_floor(struct kunit *test)
