@@ -37,15 +37,24 @@ static unsigned int amend_tag(void *unused, struct sk_buff *skb, const struct nf
 	return NF_ACCEPT;
 }
 
+static struct net_device *trunk_of(const struct net_device *netdev)
+{
+#if IS_ENABLED(CONFIG_VLAN_8021Q)
+	if (is_vlan_dev(netdev))
+		return vlan_dev_priv(netdev)->real_dev;
+#endif
+	return NULL;
+}
+
 /* Where memory is short, the egress map applies until the next change of netdevs. */
 static int mark_trunk_of(struct net_device *netdev, struct netdev_nested_priv *unused)
 {
 	struct trunk *trunk;
 
-	if (!is_vlan_dev(netdev))
+	netdev = trunk_of(netdev);
+	if (!netdev)
 		return 0;
 
-	netdev = vlan_dev_priv(netdev)->real_dev;
 	list_for_each_entry(trunk, &trunks, node) {
 		if (trunk->hook.dev == netdev) {
 			trunk->marked = true;
